@@ -1,0 +1,26 @@
+custom_imports = dict(imports=['mmorbit.plugins'])
+default_scope = 'mmdet'
+randomness = dict(seed=0)
+
+default_hooks = dict(
+    logger=dict(type='LoggerHook', interval=10),
+    param_scheduler=dict(type='PacedSchedulerHook'),
+    checkpoint=dict(type='RunCheckpointHook', monitor='val_loss', rule='less'),
+    visualization=dict(type='DetVisualizationHook'),
+    # Among the defaults, so that a config's own custom_hooks list does not displace them.
+    tuned_path=dict(type='TunedPathHook'),
+    val_loss=dict(type='ValLossHook'),
+)
+env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0))
+
+val_cfg = dict(type='ValLoop')
+test_cfg = dict(type='TestLoop')
+val_evaluator = dict(type='ClasswiseCocoMetric', choose_threshold=True)
+test_evaluator = dict(type='ClasswiseCocoMetric')
+
+visualizer = dict(
+    type='DetLocalVisualizer', vis_backends=[dict(type='LocalVisBackend')], name='visualizer'
+)
+log_processor = dict(type='LogProcessor', window_size=10, by_epoch=True)
+load_from = None
+resume = False

@@ -1,0 +1,3 @@
+from mmorbit.cli import main
+
+raise SystemExit(main())

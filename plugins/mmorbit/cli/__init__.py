@@ -1,0 +1,36 @@
+"""The `mmorbit` command."""
+
+import argparse
+import sys
+import time
+import warnings
+from collections.abc import Sequence
+
+from mmorbit import __version__
+from mmorbit.cli import test, train
+from mmorbit.errors import MMOrbitError
+
+COMMANDS = {'train': train, 'test': test}
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog='mmorbit')
+    parser.add_argument('--version', action='version', version=__version__)
+    parser.set_defaults(started=time.monotonic())
+    commands = parser.add_subparsers(dest='command', required=True)
+    for name, command in COMMANDS.items():
+        summary = command.__doc__
+        command.add_arguments(commands.add_parser(name, help=summary, description=summary))
+    options = parser.parse_args(arguments)
+
+    # mmdet's use of older torch and setuptools interfaces is nothing that its users can mend.
+    warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
+    try:
+        COMMANDS[options.command].run(options)
+    except (MMOrbitError, OSError) as error:
+        print(f'mmorbit: {error}', file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0

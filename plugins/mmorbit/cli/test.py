@@ -1,0 +1,87 @@
+"""Score a trained detector on its test set."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from mmorbit.cli.shared import add_config_arguments, config_from, running
+from mmorbit.errors import MMOrbitError
+from mmorbit.storage import atomic_path
+
+COLUMNS = ('AP50', 'AP', 'mAP')
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument(
+        'checkpoint',
+        nargs='?',
+        type=Path,
+        help='model.safetensors, a .pth file or a run folder (default: the work folder)',
+    )
+    parser.add_argument('--out', metavar='FILE.pkl', help='dump the predictions, as in mmdet')
+    parser.add_argument('--show', action='store_true', help='show each image in a window')
+    parser.add_argument('--show-dir', help="also save mmdet's truth-and-prediction pictures")
+    parser.add_argument('--wait-time', type=float, default=2, help='seconds for each window')
+    parser.add_argument('--tta', action='store_true', help='merge with a mirrored view')
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.out and not options.out.endswith(('.pkl', '.pickle')):
+        raise MMOrbitError(f'--out got {options.out}. Name a .pkl file.')
+    config = config_from(options)
+    from mmdet.engine.hooks.utils import trigger_visualization_hook
+    from mmdet.evaluation import DumpDetResults
+
+    from mmorbit.engine import DetectionPicturesHook
+    from mmorbit.engine.access import bare_model
+    from mmorbit.recipes.testing import add_flipped_views, use_model
+
+    trained = use_model(config, options.checkpoint or Path(config.work_dir))
+    if options.show or options.show_dir:
+        trigger_visualization_hook(config, options)
+    if options.tta:
+        add_flipped_views(config)
+
+    with running(config) as runner:
+        model = bare_model(runner)
+        classes = runner.test_dataloader.dataset.metainfo['classes']
+        trained.load_into(model.module if options.tta else model, classes)
+        runner.register_hook(DetectionPicturesHook(trained.threshold))
+        if options.out:
+            runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=options.out))
+        metrics = nest_by_class(runner.test())
+    if runner.rank == 0:
+        path = Path(config.work_dir, 'metrics.json')
+        with atomic_path(path) as scratch:
+            scratch.write_text(json.dumps(metrics, indent=2, default=float) + '\n')
+        print_scores(metrics)
+        print(f'Scores: {path}\nPictures: {path.with_name("detections")}')
+
+
+def nest_by_class(flat: dict[str, float]) -> dict[str, Any]:
+    """`bbox/AP50/T62` becomes `['per_class']['T62']['AP50']`, and `bbox/AP50` becomes `['AP50']`."""
+    overall: dict[str, Any] = {}
+    per_class: dict[str, dict[str, float]] = {}
+    for key, value in flat.items():
+        score, _, name = key.removeprefix('bbox/').partition('/')
+        if score not in COLUMNS:
+            overall[key] = value
+        else:
+            (per_class.setdefault(name, {}) if name else overall)[score] = value
+    return {**overall, 'per_class': per_class}
+
+
+def print_scores(metrics: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    console = Console(markup=False, emoji=False)
+    if 'AP50' not in metrics:  # a stock metric, with its own names
+        console.print(metrics)
+        return
+    table = Table('class', *(Column(name, justify='right') for name in COLUMNS))
+    for name, scores in [*metrics['per_class'].items(), ('all', metrics)]:
+        table.add_row(name, *(f'{scores[column]:.2f}' for column in COLUMNS))
+    console.print(table)

@@ -1,0 +1,6 @@
+"""Registered datasets, and the sampler that feeds training."""
+
+from mmorbit.datasets.prepared import GODataset, MSTARDataset
+from mmorbit.datasets.sampler import FixedLengthSampler
+
+__all__ = ['FixedLengthSampler', 'GODataset', 'MSTARDataset']

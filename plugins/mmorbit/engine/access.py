@@ -1,0 +1,10 @@
+"""Reaching into a runner."""
+
+from mmengine.model import is_model_wrapper
+from mmengine.runner import Runner
+from torch import nn
+
+
+def bare_model(runner: Runner) -> nn.Module:
+    """The detector, without the wrapper that distributed training puts around it."""
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model

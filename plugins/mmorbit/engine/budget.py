@@ -1,0 +1,43 @@
+"""How much of a run's time limit is left for training."""
+
+import math
+import time
+
+CLOSING_SECONDS = 4.0  # the last checkpoints, and Python's exit
+SAFETY = 1.3
+VALIDATION_TO_TRAINING = 0.5  # time for an image; about 0.3 when measured
+
+
+class TimeBudget:
+    """Holds back enough time for a last validation and checkpoint. No limit if `minutes` is None."""
+
+    def __init__(self, minutes: float | None) -> None:
+        self.minutes = minutes
+        self.started = time.monotonic()
+        self.validation_steps = 0.0  # its size in training batches, for a first estimate
+        self.steps: list[float] = []
+        self.validation_seconds: float | None = None
+
+    def record_step(self, seconds: float) -> None:
+        self.steps = [*self.steps[-4:], seconds]
+
+    def seconds_left(self) -> float:
+        if self.minutes is None:
+            return math.inf
+        return self.started + 60 * self.minutes - time.monotonic()
+
+    def seconds_spare(self) -> float:
+        """What would remain after validating and closing now."""
+        validation = self.validation_seconds
+        if validation is None:
+            step = min(self.steps, default=0)
+            validation = step * self.validation_steps * VALIDATION_TO_TRAINING
+        return self.seconds_left() - SAFETY * validation - CLOSING_SECONDS
+
+    def fits_a_step(self) -> bool:
+        if len(self.steps) == 1:  # the first step also warms up, so it says little about the rest
+            return self.seconds_left() > self.steps[0] + CLOSING_SECONDS
+        return self.seconds_spare() > SAFETY * max(self.steps[1:], default=0)
+
+    def fits_a_validation(self) -> bool:
+        return self.seconds_spare() > -CLOSING_SECONDS / 2

@@ -1,0 +1,40 @@
+"""From a run to the portable model file."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.runner import Runner
+from torch import nn
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.weights.portable import ModelDescription, write_model
+
+BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
+
+
+def dataset_of(config: Config, split: str) -> dict[str, Any]:
+    """The config of a split's dataset, inside any wrappers."""
+    dataset = config[f'{split}_dataloader']['dataset']
+    while 'dataset' in dataset:
+        dataset = dataset['dataset']
+    return dataset
+
+
+def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float) -> None:
+    """Write the model file, or warn if the network has parts that such a file may not hold."""
+    config = runner.cfg.to_dict()
+    try:
+        if not config.get('test_dataloader'):
+            raise MMOrbitError('The config has no test pipeline to take the preprocessing from.')
+        steps = dataset_of(config, 'test').get('pipeline', [])
+        description = ModelDescription(
+            classes=list(runner.train_dataloader.dataset.metainfo['classes']),
+            network=config['model'],
+            preprocessing=[step for step in steps if step['type'] not in BOOKKEEPING_STEPS],
+            threshold=threshold,
+        )
+        weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
+        write_model(path, description, weights)
+    except MMOrbitError as error:
+        runner.logger.warning(f'No portable model is written. {error}')

@@ -1,0 +1,5 @@
+"""Registered metrics."""
+
+from mmorbit.evaluation.metric import ClasswiseCocoMetric
+
+__all__ = ['ClasswiseCocoMetric']

@@ -1,0 +1,50 @@
+"""COCO box scores by class."""
+
+import io
+import json
+import tempfile
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from mmdet.evaluation import CocoMetric
+from mmdet.registry import METRICS
+
+from mmorbit.evaluation.scores import best_threshold, evaluate, summarize
+
+
+@METRICS.register_module()
+class ClasswiseCocoMetric(CocoMetric):
+    """`AP50`, `AP` and `mAP` in percent, overall and by class, and zero when nothing is found.
+
+    The truth comes from the dataset: list `instances` among `PackDetInputs`' `meta_keys`.
+
+    Args:
+        choose_threshold: Also report the score `threshold` with the best F1. For validation only.
+        outfile_prefix: Where to keep the truth and detections as COCO files, as in `CocoMetric`.
+    """
+
+    default_prefix = 'bbox'
+
+    def __init__(
+        self,
+        choose_threshold: bool = False,
+        outfile_prefix: str | None = None,
+        prefix: str | None = None,
+    ) -> None:
+        super().__init__(outfile_prefix=outfile_prefix, prefix=prefix)
+        self.choose_threshold = choose_threshold
+
+    def compute_metrics(self, results: list[tuple[dict, dict]]) -> dict[str, Any]:
+        classes = self.dataset_meta['classes']
+        self.cat_ids = list(range(len(classes)))
+        truths, predictions = zip(*results, strict=True)
+        with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
+            prefix = self.outfile_prefix or str(Path(folder, 'results'))
+            truth = json.loads(Path(self.gt_to_coco_json(truths, prefix)).read_bytes())
+            found = json.loads(Path(self.results2json(predictions, prefix)['bbox']).read_bytes())
+        evaluation = evaluate({'annotations': [], **truth}, found)
+        metrics = summarize(evaluation, classes)
+        if self.choose_threshold:
+            metrics['threshold'] = best_threshold(evaluation)
+        return metrics

@@ -1,0 +1,92 @@
+"""Detection scores from pycocotools' matching."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from typing import Any, NamedTuple
+
+import numpy as np
+from mmdet.evaluation import average_precision
+from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
+
+DEFAULT_THRESHOLD = 0.5
+
+
+class Ranking(NamedTuple):
+    """One class's detections, best first, and whether each hit a target at IoU 0.5."""
+
+    scores: np.ndarray
+    hits: np.ndarray
+    targets: int
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.hits.cumsum() / np.arange(1, len(self.hits) + 1)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.hits.cumsum() / self.targets
+
+
+def evaluate(truth: dict[str, Any], detections: list[dict[str, Any]]) -> COCOeval:
+    """Match COCO-style detections to a COCO set, with no cap on their number in an image."""
+    with redirect_stdout(io.StringIO()):
+        truth_index = COCO()
+        truth_index.dataset = {'info': {}, **truth}
+        truth_index.createIndex()
+        found = truth_index.loadRes(detections) if detections else COCO()
+        evaluation = COCOeval(truth_index, found, 'bbox')
+        evaluation.params.maxDets = [max(len(detections), 1)]
+        evaluation.params.areaRng = evaluation.params.areaRng[:1]
+        evaluation.evaluate()
+        evaluation.accumulate()
+    return evaluation
+
+
+def rank(evaluation: COCOeval) -> dict[int, Ranking]:
+    """Rankings by category id."""
+    rankings = {}
+    for category in evaluation.params.catIds:
+        scores, hits, targets = [], [], 0
+        for image in evaluation.evalImgs:
+            if image and image['category_id'] == category:
+                counted = ~image['dtIgnore'][0].astype(bool)
+                scores += np.array(image['dtScores'])[counted].tolist()
+                hits += (image['dtMatches'][0][counted] > 0).tolist()
+                targets += int((image['gtIgnore'] == 0).sum())
+        rankings[category] = _sorted(np.array(scores), np.array(hits, bool), targets)
+    return rankings
+
+
+def summarize(evaluation: COCOeval, classes: Sequence[str]) -> dict[str, float]:
+    """Percentages, overall and as `AP50/<class>` for each class that has targets.
+
+    `AP50` and `AP` are COCO's; `mAP` is the exact area under the precision-recall curve at IoU 0.5.
+    """
+    table: dict[str, dict[str, float]] = {'AP50': {}, 'AP': {}, 'mAP': {}}
+    for index, (name, ranking) in enumerate(zip(classes, rank(evaluation).values(), strict=True)):
+        if ranking.targets:
+            precision = evaluation.eval['precision'][:, :, index, 0, 0]
+            table['AP50'][name] = 100 * float(precision[0].mean())
+            table['AP'][name] = 100 * float(precision.mean())
+            table['mAP'][name] = 100 * float(average_precision(ranking.recall, ranking.precision))
+    overall = {key: sum(row.values()) / max(len(row), 1) for key, row in table.items()}
+    return overall | {f'{key}/{name}': row[name] for key, row in table.items() for name in row}
+
+
+def best_threshold(evaluation: COCOeval) -> float:
+    """The score that gives the best F1 over all classes, midway between two detections."""
+    scores, hits, targets = zip(*rank(evaluation).values(), strict=True)
+    pooled = _sorted(np.concatenate(scores), np.concatenate(hits), sum(targets))
+    if not pooled.hits.any():
+        return DEFAULT_THRESHOLD
+    following = np.append(pooled.scores[1:], 0)
+    f1 = 2 * pooled.hits.cumsum() / (np.arange(1, len(following) + 1) + pooled.targets)
+    last = np.where(pooled.scores > following, f1, 0).argmax()  # no threshold splits a tie
+    return float(pooled.scores[last] + following[last]) / 2
+
+
+def _sorted(scores: np.ndarray, hits: np.ndarray, targets: int) -> Ranking:
+    order = np.argsort(-scores, kind='stable')
+    return Ranking(scores[order], hits[order], targets)

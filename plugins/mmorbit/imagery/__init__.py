@@ -1,0 +1,1 @@
+"""Files to arrays, and plain functions over those arrays."""

@@ -1,0 +1,28 @@
+"""Pictures of detections."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+COLOURS = (
+    '#ffd23f', '#3fd0ff', '#ff6b8b', '#6bff95', '#c792ff',
+    '#ff9f40', '#f5f5f5', '#7f9cff', '#c6ff3f', '#ff7bf2',
+)  # fmt: skip
+LEGIBLE_SIDE = 512
+
+
+def draw_boxes(
+    picture: Image.Image, boxes: np.ndarray, labels: Sequence[int], captions: Sequence[str]
+) -> Image.Image:
+    """Return a copy with the boxes on it, enlarged if it is too small to carry captions."""
+    zoom = max(1, round(LEGIBLE_SIDE / max(picture.size)))
+    size = (picture.width * zoom, picture.height * zoom)
+    canvas = picture.convert('RGB').resize(size, Image.Resampling.NEAREST)
+    pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(15)
+    for (x1, y1, x2, y2), label, caption in zip(boxes * zoom, labels, captions, strict=True):
+        colour = COLOURS[label % len(COLOURS)]
+        pen.rectangle((x1, y1, x2, y2), outline=colour, width=2)
+        corner = (max(min(x1, canvas.width - font.getlength(caption)), 0), max(y1 - 19, 0))
+        pen.text(corner, caption, colour, font, stroke_width=2, stroke_fill='black')
+    return canvas

@@ -1,0 +1,40 @@
+"""The COCO format."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from mmorbit.labels.records import LabelledImage
+
+
+def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str, Any]:
+    """Categories keep the order of `classes`, which is how mmdet numbers them."""
+    annotations: list[dict[str, Any]] = []
+    for image_id, image in enumerate(images, 1):
+        for target in image.targets:
+            x1, y1, x2, y2 = map(float, target.box)
+            annotations.append(
+                {
+                    'id': len(annotations) + 1,
+                    'image_id': image_id,
+                    'category_id': classes.index(target.label) + 1,
+                    'bbox': [x1, y1, x2 - x1, y2 - y1],
+                    'area': (x2 - x1) * (y2 - y1),
+                    'segmentation': [list(ring) for ring in target.outline],
+                    'iscrowd': 0,
+                }
+            )
+    return {
+        'info': {},
+        'images': [
+            {'id': image_id, 'file_name': image.file, 'width': image.width, 'height': image.height}
+            for image_id, image in enumerate(images, 1)
+        ],
+        'annotations': annotations,
+        'categories': [{'id': number, 'name': name} for number, name in enumerate(classes, 1)],
+    }
+
+
+def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:
+    path.write_text(json.dumps(to_coco(images, classes)))

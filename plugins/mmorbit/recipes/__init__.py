@@ -1,0 +1,1 @@
+"""From what a user names to a config that is ready to run."""

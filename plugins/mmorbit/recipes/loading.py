@@ -1,0 +1,49 @@
+"""Finds and reads configs."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+import mmorbit
+from mmorbit.engine.export import dataset_of
+from mmorbit.errors import MMOrbitError
+
+SPLITS = ('train', 'val', 'test')
+
+
+def configs_folder() -> Path:
+    """Inside the package when installed from a wheel, else at the top of the checkout."""
+    package = Path(mmorbit.__file__).parent
+    return package / 'configs' if (package / 'configs').is_dir() else package.parents[1] / 'configs'
+
+
+def find_config(name: str) -> Path:
+    """Take a file's path, or the bare name of a config that ships with mmorbit."""
+    if Path(name).is_file():
+        return Path(name)
+    shipped = {path.stem: path for path in sorted(configs_folder().glob('*.py'))}
+    try:
+        return shipped[name.removesuffix('.py')]
+    except KeyError:
+        raise MMOrbitError(
+            f'No config at {name}. Give a file, or one of: {", ".join(shipped)}.'
+        ) from None
+
+
+def load_config(name: str, options: dict[str, Any], work_dir: str | None) -> Config:
+    path = find_config(name)
+    config = Config.fromfile(path)
+    config.merge_from_dict(options)
+    config.work_dir = work_dir or config.get('work_dir') or str(Path('work_dirs', path.stem))
+    imports = config.setdefault('custom_imports', {}).get('imports', [])
+    imports = [imports] if isinstance(imports, str) else imports
+    config.custom_imports.imports = list(dict.fromkeys([*imports, 'mmorbit.plugins']))
+    return config
+
+
+def use_data(config: Config, folder: Path) -> None:
+    if dataset_of(config, 'test')['type'] != 'MSTARDataset':
+        raise MMOrbitError('--data is for MSTAR configs. Leave it out, or use ssd_resnet_mstar.')
+    for split in SPLITS:
+        dataset_of(config, split)['data_root'] = str(folder.absolute())

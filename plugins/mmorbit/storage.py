@@ -1,0 +1,41 @@
+"""Writing files and cache folders so that a reader never sees half of one."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` once the block has written it whole."""
+    scratch = path.with_name(f'.{path.name}.partial')
+    try:
+        yield scratch
+        with scratch.open('r+b') as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def cached_folder(name: str, recipe: object, write: Callable[[Path], None]) -> Path:
+    """Return the folder that `write` fills, calling it once for each `repr(recipe)`."""
+    root = Path(os.environ.get('MMORBIT_CACHE') or user_cache_path('mmorbit'))
+    folder = root / f'{name}-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:12]}'
+    if folder.exists():
+        return folder
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix('.lock')):
+        if not folder.exists():
+            scratch = folder.with_suffix('.partial')
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir()
+            write(scratch)
+            scratch.rename(folder)
+    return folder

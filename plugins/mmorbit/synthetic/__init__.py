@@ -1,0 +1,1 @@
+"""Simulated data, written as ordinary COCO folders."""

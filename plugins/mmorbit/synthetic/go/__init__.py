@@ -1,0 +1,1 @@
+"""The GO set: simulated radar images of dihedrals, plates and cylinders."""

@@ -1,0 +1,68 @@
+"""What a model file may ask for.
+
+mmengine imports and calls whatever a `type` names, and some of mmdet's types evaluate or fetch
+their arguments. So types and their arguments are both listed; read a type's source before adding it.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from mmorbit.errors import MMOrbitError
+
+ARGUMENTS = {
+    'SingleStageDetector': 'backbone neck bbox_head train_cfg test_cfg data_preprocessor',
+    'DetDataPreprocessor': 'mean std bgr_to_rgb rgb_to_bgr pad_size_divisor pad_value',
+    'SSDResNet': 'out_indices norm_eval frozen_stages norm_cfg with_cp style base_channels',
+    'SSDNeck': 'in_channels out_channels level_strides level_paddings l2_norm_scale '
+    'last_kernel_size use_depthwise norm_cfg act_cfg',
+    'BackgroundSSDHead': 'num_classes in_channels anchor_generator bbox_coder stacked_convs '
+    'feat_channels use_depthwise norm_cfg act_cfg empty_image_negatives',
+    'AspectRatioAnchorGenerator': 'input_size num_levels scale_range ratios',
+    'DeltaXYWHBBoxCoder': 'target_means target_stds clip_border',
+    'MaxIoUAssigner': 'pos_iou_thr neg_iou_thr min_pos_iou gt_max_assign_all ignore_iof_thr '
+    'match_low_quality',
+    'BN': 'requires_grad eps momentum',
+    'SyncBN': 'requires_grad eps momentum',
+    'GN': 'requires_grad eps num_groups',
+    'ReLU': 'inplace',
+    'nms': 'iou_threshold',
+    'LoadImageFromFile': 'color_type to_float32',
+    'Resize': 'scale keep_ratio interpolation',
+    'Pad': 'size size_divisor pad_val',
+}
+# Keys of the sections that have no type: train_cfg and test_cfg.
+SETTINGS = (
+    'assigner smoothl1_beta allowed_border pos_weight neg_pos_ratio debug '
+    'nms nms_pre min_bbox_size score_thr max_per_img'
+)
+
+
+def check_components(node: Any, file: Path) -> None:
+    """Raise unless every type and argument under `node` is listed."""
+    if isinstance(node, dict):
+        kind = node.get('type')
+        if 'type' in node and not (isinstance(kind, str) and kind in ARGUMENTS):
+            raise MMOrbitError(
+                f'{file} needs the component {kind!r}, which a model file may not use. '
+                'Use the config with a .pth checkpoint.'
+            )
+        allowed = (ARGUMENTS[kind] if kind else SETTINGS).split()
+        if unknown := sorted(node.keys() - {'type', *allowed}):
+            raise MMOrbitError(
+                f'{file} needs the setting {unknown[0]!r}, which a model file may not use. '
+                'Use the config with a .pth checkpoint.'
+            )
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for child in node:
+            check_components(child, file)
+
+
+def without_initializers(node: Any) -> Any:
+    """A copy without what only serves to start training or to find files on one machine."""
+    if isinstance(node, dict):
+        dropped = ('init_cfg', 'pretrained', 'backend_args', '_scope_')
+        return {key: without_initializers(node[key]) for key in node if key not in dropped}
+    if isinstance(node, list | tuple):
+        return [without_initializers(child) for child in node]
+    return node

@@ -1,0 +1,79 @@
+"""`model.safetensors`: weights with a JSON description, safe to open whoever wrote it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.storage import atomic_path
+from mmorbit.weights.allowed import check_components, without_initializers
+
+FORMAT_VERSION = 1
+METADATA_KEY = 'mmorbit'
+
+
+@dataclass(frozen=True)
+class ModelDescription:
+    """`network` is an mmdet model config, and `preprocessing` the steps from file to input."""
+
+    classes: list[str]
+    network: dict[str, Any]
+    preprocessing: list[dict[str, Any]]
+    threshold: float
+
+
+def write_model(
+    path: Path, description: ModelDescription, weights: Mapping[str, np.ndarray]
+) -> None:
+    fields = without_initializers(asdict(description))
+    check_components([fields['network'], fields['preprocessing']], path)
+    metadata = {METADATA_KEY: json.dumps({'format_version': FORMAT_VERSION, **fields})}
+    # safetensors writes raw memory, which would scramble channels-last weights.
+    ordered = {name: np.asarray(array, order='C') for name, array in weights.items()}
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(save(ordered, metadata))
+
+
+def read_description(path: Path) -> ModelDescription:
+    try:
+        with safe_open(path, 'numpy') as file:
+            fields = json.loads((file.metadata() or {})[METADATA_KEY])
+        version = fields.pop('format_version')
+        if version != FORMAT_VERSION:
+            raise MMOrbitError(
+                f'{path} has format version {version!r}, which this release does not know. '
+                'Upgrade mmorbit.'
+            )
+        description = ModelDescription(
+            classes=[str(name) for name in fields['classes']],
+            network=dict(fields['network']),
+            preprocessing=[_with_tuples(step) for step in fields['preprocessing']],
+            threshold=float(fields['threshold']),
+        )
+        check_components([description.network, description.preprocessing], path)
+    except FileNotFoundError as error:
+        raise MMOrbitError(f'No model at {path}. Check the path, or train one first.') from error
+    except (
+        SafetensorError,
+        LookupError,
+        AttributeError,
+        TypeError,
+        ValueError,
+        RecursionError,
+    ) as error:
+        raise MMOrbitError(
+            f'{path} is damaged or is not an mmorbit model ({error!r}). '
+            "Use a training run's model.safetensors."
+        ) from error
+    return description
+
+
+def _with_tuples(step: dict[str, Any]) -> dict[str, Any]:
+    """JSON has only lists, and mmcv's transforms insist on tuples."""
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in step.items()}
