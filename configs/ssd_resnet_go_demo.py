@@ -1,7 +1,7 @@
-# The paper's network at 288 pixels, on a short decaying schedule.
+# The paper's network at 192 pixels, on a short decaying schedule.
 _base_ = 'ssd_resnet_go.py'
 
-size, epochs = 288, 6
+size, epochs = 192, 5
 
 model = dict(
     neck=dict(out_channels=(512, 256, 256, 256), level_strides=(2, 2, 2), level_paddings=(1, 1, 1)),

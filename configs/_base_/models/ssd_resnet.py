@@ -6,7 +6,8 @@ model = dict(
         std=[58.395, 57.12, 57.375],
         bgr_to_rgb=True,
     ),
-    backbone=dict(type='SSDResNet', init_cfg=dict(type='ImageNet', source='timm/resnet50.a1_in1k')),
+    # Not timm's newer a1 weights: they are 14 times as large, so Adam at 4e-4 hardly moves them.
+    backbone=dict(type='SSDResNet', init_cfg=dict(type='ImageNet', source='timm/resnet50.tv_in1k')),
     # Maps of 38, 19, 10, 5, 3 and 1 cells. Batch norm makes SSD's L2 norm unnecessary.
     neck=dict(
         type='SSDNeck',

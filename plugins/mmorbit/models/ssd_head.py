@@ -19,6 +19,7 @@ class BackgroundSSDHead(SSDHead):
     def __init__(self, empty_image_negatives: int = 32, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.empty_image_negatives = empty_image_negatives
+        self.loss_cls = None  # prediction in mmdet 3.3.0 reads it, but SSDHead never sets it
 
     def loss_by_feat_single(
         self,

@@ -58,7 +58,7 @@ class ImageNetInit:
         source: A Hugging Face model name, or a `.safetensors` or `.pth` file.
     """
 
-    def __init__(self, source: str = 'timm/resnet50.a1_in1k') -> None:
+    def __init__(self, source: str = 'timm/resnet50.tv_in1k') -> None:
         self.source = source
 
     def __call__(self, backbone: nn.Module) -> None:
@@ -72,7 +72,7 @@ class ImageNetInit:
         except (KeyError, RuntimeError) as error:
             raise MMOrbitError(
                 f"{self.source} is not a ResNet-50 with torchvision's layer names. "
-                'Use one such as timm/resnet50.a1_in1k.'
+                'Use one such as timm/resnet50.tv_in1k.'
             ) from error
 
 
