@@ -61,7 +61,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def nest_by_class(flat: dict[str, float]) -> dict[str, Any]:
-    """`bbox/AP50/T62` becomes `['per_class']['T62']['AP50']`, and `bbox/AP50` becomes `['AP50']`."""
+    """`bbox/AP50` becomes `['AP50']`, and `bbox/AP50/T62` `['per_class']['T62']['AP50']`."""
     overall: dict[str, Any] = {}
     per_class: dict[str, dict[str, float]] = {}
     for key, value in flat.items():

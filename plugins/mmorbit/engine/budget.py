@@ -9,17 +9,23 @@ VALIDATION_TO_TRAINING = 0.5  # time for an image; about 0.3 when measured
 
 
 class TimeBudget:
-    """Holds back enough time for a last validation and checkpoint. No limit if `minutes` is None."""
+    """Holds back time for a last validation and checkpoint. No limit if `minutes` is None."""
 
     def __init__(self, minutes: float | None) -> None:
         self.minutes = minutes
-        self.started = time.monotonic()
+        self.started = self._stepped_at = time.monotonic()
         self.validation_steps = 0.0  # its size in training batches, for a first estimate
         self.steps: list[float] = []
         self.validation_seconds: float | None = None
 
-    def record_step(self, seconds: float) -> None:
+    def record_step(self, seconds: float) -> float:
+        """Return the share of the remaining training time that went by since the step before."""
         self.steps = [*self.steps[-4:], seconds]
+        before, self._stepped_at = self._stepped_at, time.monotonic()
+        if len(self.steps) == 1:  # one slow warm-up step must not use up a schedule
+            return 0
+        gone = self._stepped_at - before
+        return gone / (gone + max(self.seconds_spare() - seconds, 0)) if gone else 0
 
     def seconds_left(self) -> float:
         if self.minutes is None:

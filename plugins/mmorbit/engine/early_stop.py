@@ -13,7 +13,7 @@ STATE = f'{RESUMED_PREFIX}early_stop'
 
 @HOOKS.register_module()
 class ResumableEarlyStoppingHook(EarlyStoppingHook):
-    """`EarlyStoppingHook` whose count is checkpointed, and for which any gain is one, but no tie."""
+    """`EarlyStoppingHook` whose count is checkpointed. Any gain resets it; a tie does not."""
 
     def __init__(self, monitor: str, min_delta: float = 1e-9, **kwargs: Any) -> None:
         super().__init__(monitor, min_delta=min_delta, **kwargs)

@@ -38,6 +38,8 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
     steps as fit. `PacedSchedulerHook` keeps the rate in line with it.
     """
 
+    _max_epochs: int
+
     def __init__(
         self, runner: Runner, dataloader: Any, max_minutes: float | None = None, **kwargs: Any
     ) -> None:
@@ -85,14 +87,8 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         torch.manual_seed(hash((self.runner.seed, get_rank(), self._iter)))
         started = time.monotonic()
         super().run_iter(idx, data_batch)
-        seconds = time.monotonic() - started
-        self.budget.record_step(seconds)
-        advance = 1.0
-        if self.stretched:
-            spare = max(self.budget.seconds_spare(), 0)
-            # One slow warm-up step must not use up the schedule.
-            share = 0 if len(self.budget.steps) == 1 else seconds / (seconds + spare)
-            advance = _agreed((self._max_iters - self.position) * share)
+        share = self.budget.record_step(time.monotonic() - started)
+        advance = _agreed((self._max_iters - self.position) * share) if self.stretched else 1.0
         self._move_to(self.position + advance)
 
     def _move_to(self, position: float) -> None:

@@ -16,7 +16,7 @@ from mmorbit.engine.loop import follows_metrics, schedulers_of
 
 @HOOKS.register_module()
 class ProgressHook(Hook):
-    """A live bar on a terminal, and a line for each validation, which redirected output gets too."""
+    """A line for each validation and, on a terminal, a live bar."""
 
     priority = 'LOWEST'
 

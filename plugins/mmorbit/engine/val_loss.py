@@ -24,8 +24,9 @@ class ValLossHook(Hook):
         self.total, self.images = 0.0, 0
 
     def before_val_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
-        model, features = bare_model(runner), []
+        model = bare_model(runner)
         extract = model.extract_feat
+        features: list[Any] = []
 
         def extract_once(inputs: torch.Tensor) -> Any:
             if not features:

@@ -61,7 +61,7 @@ class ImageNetInit:
     def __init__(self, source: str = 'timm/resnet50.tv_in1k') -> None:
         self.source = source
 
-    def __call__(self, backbone: nn.Module) -> None:
+    def __call__(self, backbone: SSDResNet) -> None:
         resnet50 = read_state_dict(locate_weights(self.source))
         try:
             weights = narrow_third_stage(resnet50, backbone.feat_dim)

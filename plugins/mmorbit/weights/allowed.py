@@ -1,7 +1,7 @@
 """What a model file may ask for.
 
 mmengine imports and calls whatever a `type` names, and some of mmdet's types evaluate or fetch
-their arguments. So types and their arguments are both listed; read a type's source before adding it.
+their arguments. So types and their arguments are both listed; read a type's source to add it.
 """
 
 from pathlib import Path

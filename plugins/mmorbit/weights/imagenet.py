@@ -10,7 +10,7 @@ FILE_SUFFIXES = ('.safetensors', '.pth', '.pt', '.bin')
 
 
 def locate_weights(source: str) -> Path:
-    """Return the file for `source`: a path, or a Hugging Face name such as `timm/resnet50.tv_in1k`."""
+    """`source` is a path, or a Hugging Face name such as `timm/resnet50.tv_in1k`."""
     path = Path(source).expanduser()
     if path.is_file():
         return path

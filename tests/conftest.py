@@ -1,0 +1,75 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from mmengine.registry import init_default_scope
+from PIL import Image
+
+import mmorbit.plugins  # noqa: F401
+from mmorbit.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(scope='session', autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ['MMORBIT_CACHE'] = str(tmp_path_factory.mktemp('cache'))
+
+
+@pytest.fixture(autouse=True)
+def mmdet_scope():
+    init_default_scope('mmdet')
+
+
+@pytest.fixture(scope='session')
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope='session')
+def real_data():
+    if not os.environ.get('MMORBIT_DATA'):
+        pytest.skip('MMORBIT_DATA is not set')
+    return Path(os.environ['MMORBIT_DATA'])
+
+
+@pytest.fixture(scope='session')
+def tiny_config():
+    return str(ROOT / 'tests' / 'tiny_config.py')
+
+
+@pytest.fixture(scope='session')
+def tiny_run(tmp_path_factory, tiny_config):
+    """A finished run of two epochs. Tests must leave it as it is."""
+    folder = tmp_path_factory.mktemp('run')
+    assert main(['train', tiny_config, '--work-dir', str(folder)]) == 0
+    return folder
+
+
+@pytest.fixture
+def error_line(capsys):
+    """Runs a command that must fail, and returns its one line."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        assert main([str(argument) for argument in arguments]) == 1
+        (line,) = capsys.readouterr().err.splitlines()
+        return line
+
+    return run
+
+
+@pytest.fixture
+def mstar_tree(tmp_path):
+    """Chips with a bright 30 x 20 block at the centre, and a size for each class."""
+    rng = np.random.default_rng(0)
+    for angle in ('15_DEG', '17_DEG'):
+        for name, side in (('2S1', 158), ('D7', 178), ('T62', 172)):
+            folder = tmp_path / 'mstar' / angle / name
+            folder.mkdir(parents=True)
+            for number in range(4):
+                chip = rng.rayleigh(20, (side, side)).astype(np.uint8)
+                chip[side // 2 - 10 : side // 2 + 10, side // 2 - 15 : side // 2 + 15] = 255
+                Image.fromarray(chip).save(folder / f'HB{number}.png')
+    return tmp_path / 'mstar'

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+import torch
+
+LONG = {'train_cfg.max_epochs': 1000}
+ONE_STEP_EPOCHS = {**LONG, 'train_dataloader.sampler.samples': 4}
+PLATEAU = [5, 4, 4.5, 3.99, 4]  # the last gain is the fourth, and then the loss stays put
+PAPER_RATES = [4e-4] * 9 + [2e-4] * 5
+
+
+def cosine(epochs):
+    scheduler = dict(type='CosineAnnealingLR', end=epochs, convert_to_iter_based=True)
+    return {'param_scheduler': [scheduler], 'train_cfg.max_epochs': epochs, 'custom_hooks': []}
+
+
+def assert_same_weights(one, other):
+    torch.testing.assert_close(one.model.state_dict(), other.model.state_dict(), rtol=0, atol=0)
+
+
+def test_the_rate_halves_after_5_and_training_stops_after_10(train, tmp_path):
+    assert train(ONE_STEP_EPOCHS, losses=PLATEAU).rates == PAPER_RATES
+    assert torch.load(tmp_path / 'run/best.pth')['meta']['epoch'] == 4
+
+
+def test_a_resume_keeps_the_counts_and_the_best(train, tmp_path):
+    resume = {**ONE_STEP_EPOCHS, 'resume': True}
+    parts = [train(resume, losses=PLATEAU, crash_at=step) for step in (6, 9, None, None)]
+    assert [rate for part in parts for rate in part.rates] == PAPER_RATES
+    assert torch.load(tmp_path / 'run/best.pth')['meta']['epoch'] == 4
+
+
+def test_a_cut_off_run_resumes_in_mid_epoch_to_the_same_weights(train):
+    settings = {'train_cfg.max_epochs': 4}
+    cut = train({**settings, 'train_cfg.max_minutes': 0.25}, losses=[1, 2])
+    assert cut.iter % 3
+    resumed = train({**settings, 'resume': True}, losses=[1, 2])
+    whole = train(settings, folder='whole', losses=[1, 2])
+    assert_same_weights(resumed, whole)
+    assert resumed.param_schedulers[0].state_dict() == whole.param_schedulers[0].state_dict()
+
+
+@pytest.mark.parametrize('seconds', [3, 9, 20, 21, 22, 23])
+def test_a_plateau_run_is_cut_off_in_time_with_a_model(train, tmp_path, seconds):
+    run = train({**LONG, 'train_cfg.max_minutes': seconds / 60})
+    assert seconds - 9 <= run.seconds <= seconds
+    assert set(run.rates) <= {4e-4}
+    assert (tmp_path / 'run/model.safetensors').exists()
+
+
+@pytest.mark.parametrize('epochs', [6, 200])
+def test_a_decaying_schedule_is_fitted_to_the_time(train, epochs):
+    run = train({**cosine(epochs), 'train_cfg.max_minutes': 2})
+    assert 110 <= run.seconds <= 120
+    expected = 2e-4 * (1 + np.cos(np.linspace(0, np.pi, len(run.rates))))
+    np.testing.assert_allclose(run.rates, expected, atol=0.5e-4)
+    assert train({**cosine(epochs), 'resume': True}).rates == []
+
+
+def test_without_a_limit_rates_are_those_of_the_stock_loop(train):
+    warm_up = dict(type='LinearLR', start_factor=0.1, by_epoch=False, end=4)
+    settings = {
+        'param_scheduler': [warm_up, dict(type='MultiStepLR', milestones=[2])],
+        'train_cfg.max_epochs': 3,
+    }
+    stock = {
+        'train_cfg.type': 'EpochBasedTrainLoop',
+        'default_hooks.param_scheduler.type': 'ParamSchedulerHook',
+    }
+    assert train(settings).rates == train({**settings, **stock}, folder='stock').rates

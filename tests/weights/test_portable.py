@@ -1,0 +1,45 @@
+import json
+
+import pytest
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.weights.portable import read_description
+
+
+def test_the_file_holds_the_best_model_and_its_description(tiny_run):
+    path, best = tiny_run / 'model.safetensors', torch.load(tiny_run / 'best.pth')
+    torch.testing.assert_close(load_file(path), dict(best['state_dict']), rtol=0, atol=0)
+    description = read_description(path)
+    assert description.classes == ['dihedral', 'plate', 'cylinder']
+    assert description.threshold == best['meta']['threshold']
+    assert [step['type'] for step in description.preprocessing] == ['LoadImageFromFile', 'Resize']
+    assert 'init_cfg' not in json.dumps(description.network)
+
+
+@pytest.mark.parametrize(
+    ('place', 'value', 'cause'),
+    [
+        ('network.backbone.type', 'builtins.print', 'builtins.print'),
+        ('network.backbone.type', {'type': 'BN'}, 'component'),
+        ('network.backbone.init_cfg', {'type': 'Pretrained'}, 'init_cfg'),
+        ('network.neck._scope_', 'other', '_scope_'),
+        ('network.test_cfg.nms.type', 'print', 'print'),
+        ('network.train_cfg.custom_imports', 'os', 'custom_imports'),
+        ('preprocessing', [{'type': 'LoadImageFromFile', 'backend_args': {}}], 'backend_args'),
+        ('format_version', 99, 'Upgrade mmorbit'),
+        ('threshold', None, 'damaged'),
+    ],
+)
+def test_anything_unlisted_is_refused(tiny_run, tmp_path, place, value, cause):
+    with safe_open(tiny_run / 'model.safetensors', 'pt') as file:
+        fields = node = json.loads(file.metadata()['mmorbit'])
+    *parents, key = place.split('.')
+    for parent in parents:
+        node = node[parent]
+    node[key] = value
+    save_file({}, tmp_path / 'odd.safetensors', {'mmorbit': json.dumps(fields)})
+    with pytest.raises(MMOrbitError, match=rf'odd\.safetensors .*{cause}'):
+        read_description(tmp_path / 'odd.safetensors')

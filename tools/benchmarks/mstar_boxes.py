@@ -1,0 +1,40 @@
+"""Compares the boxes found in MSTAR chips with those of their masks."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from mmorbit.imagery.chips import bounding_box, find_vehicle, read_chip
+from mmorbit.labels.mstar import vehicle_box
+from mmorbit.labels.mstar_layout import Chip, find_chips
+
+PAPER_CLASSES = ('2S1', 'D7', 'T62')
+OTHER_CLASSES = ('BMP2', 'BRDM2', 'BTR60', 'BTR70', 'T72', 'ZIL131', 'ZSU234')
+
+
+def agreement(chip: Chip) -> float:
+    pixels = read_chip(chip.path)
+    found = shapely.box(*bounding_box(find_vehicle(pixels)))
+    masked = shapely.box(*vehicle_box(chip, pixels))
+    return found.intersection(masked).area / found.union(masked).area
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('folder', type=Path, help='MSTAR chips with their masks')
+    parser.add_argument('--depression', type=int, default=17)
+    options = parser.parse_args()
+    chips = find_chips(options.folder, PAPER_CLASSES + OTHER_CLASSES, [options.depression])
+    overlap = {chip: agreement(chip) for chip in chips if chip.mask}
+    for group in (*zip(PAPER_CLASSES), PAPER_CLASSES, PAPER_CLASSES + OTHER_CLASSES):
+        ious = np.array([iou for chip, iou in overlap.items() if chip.label in group])
+        print(
+            f'{", ".join(group)}: {len(ious)} chips, mean IoU {ious.mean():.2f}, '
+            f'{np.mean(ious >= 0.5):.1%} at 0.5 or more'
+        )
+
+
+if __name__ == '__main__':
+    main()
