@@ -7,7 +7,10 @@ from mmengine.registry import init_default_scope
 from PIL import Image
 
 import mmorbit.plugins  # noqa: F401
+from label_writers import WRITERS, random_set
 from mmorbit.cli import main
+from mmorbit.labels.folder import LabelOptions
+from mmorbit.survey import survey_folder
 
 ROOT = Path(__file__).parents[1]
 
@@ -73,3 +76,24 @@ def mstar_tree(tmp_path):
                 chip[side // 2 - 10 : side // 2 + 10, side // 2 - 15 : side // 2 + 15] = 255
                 Image.fromarray(chip).save(folder / f'HB{number}.png')
     return tmp_path / 'mstar'
+
+
+@pytest.fixture
+def pictures(tmp_path):
+    return random_set(tmp_path / 'originals', seed=0)
+
+
+@pytest.fixture
+def written(tmp_path, pictures):
+    """Writes `pictures` in a label format, and returns the folder."""
+
+    def write(label_format):
+        WRITERS[label_format](tmp_path / 'mes données', pictures)
+        return tmp_path / 'mes données'
+
+    return write
+
+
+@pytest.fixture(scope='session')
+def survey():
+    return lambda root, negatives=None, **told: survey_folder(root, LabelOptions(**told), negatives)

@@ -1,6 +1,7 @@
 """Writing files and cache folders so that a reader never sees half of one."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -22,6 +23,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: object) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=2, default=float) + '\n')
 
 
 def cached_folder(name: str, recipe: object, write: Callable[[Path], None]) -> Path:

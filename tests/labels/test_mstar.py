@@ -68,8 +68,8 @@ def test_real_chips_give_nothing_away_by_size_or_place(real_data):
     folder = mstar_folder(real_data / 'mstar', CLASSES, 15, 17)
     train, val, test = (labels(folder, split) for split in ('train', 'val', 'test'))
     assert [len(split['images']) for split in (train, val, test)] == [739, 82, 897]
-    assert {(i['width'], i['height']) for i in test['images'] + val['images']} == {(96, 96)}
-    assert {(i['width'], i['height']) for i in train['images']} == {(128, 128)}
+    assert {(i['width'], i['height']) for i in test['images'] + val['images']} == {(126, 126)}
+    assert {(i['width'], i['height']) for i in train['images']} == {(158, 158)}
 
     boxes = np.array([target['bbox'] for target in test['annotations']])
     classes = np.array([target['category_id'] for target in test['annotations']])

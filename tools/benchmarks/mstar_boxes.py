@@ -8,10 +8,9 @@ import shapely
 
 from mmorbit.imagery.chips import bounding_box, find_vehicle, read_chip
 from mmorbit.labels.mstar import vehicle_box
-from mmorbit.labels.mstar_layout import Chip, find_chips
+from mmorbit.labels.mstar_layout import VEHICLES, Chip, find_chips
 
 PAPER_CLASSES = ('2S1', 'D7', 'T62')
-OTHER_CLASSES = ('BMP2', 'BRDM2', 'BTR60', 'BTR70', 'T72', 'ZIL131', 'ZSU234')
 
 
 def agreement(chip: Chip) -> float:
@@ -26,9 +25,9 @@ def main() -> None:
     parser.add_argument('folder', type=Path, help='MSTAR chips with their masks')
     parser.add_argument('--depression', type=int, default=17)
     options = parser.parse_args()
-    chips = find_chips(options.folder, PAPER_CLASSES + OTHER_CLASSES, [options.depression])
+    chips = find_chips(options.folder, VEHICLES, [options.depression])
     overlap = {chip: agreement(chip) for chip in chips if chip.mask}
-    for group in (*zip(PAPER_CLASSES), PAPER_CLASSES, PAPER_CLASSES + OTHER_CLASSES):
+    for group in (*zip(PAPER_CLASSES), PAPER_CLASSES, VEHICLES):
         ious = np.array([iou for chip, iou in overlap.items() if chip.label in group])
         print(
             f'{", ".join(group)}: {len(ious)} chips, mean IoU {ious.mean():.2f}, '

@@ -8,7 +8,7 @@ train_pipeline = [
     _base_.labels,
     dict(type='SaliencyAugment', prob=0.5),
     # Moves the vehicle off centre; validation and test chips come with such a window cut.
-    dict(type='RandomCrop', crop_type='relative', crop_size=(0.75, 0.75)),
+    dict(type='RandomCrop', crop_type='relative', crop_size=(0.8, 0.8)),
     _base_.resize,
     _base_.pack,
 ]

@@ -8,14 +8,15 @@ model = dict(
     ),
     # Not timm's newer a1 weights: they are 14 times as large, so Adam at 4e-4 hardly moves them.
     backbone=dict(type='SSDResNet', init_cfg=dict(type='ImageNet', source='timm/resnet50.tv_in1k')),
-    # Maps of 38, 19, 10, 5, 3 and 1 cells. Batch norm makes SSD's L2 norm unnecessary.
+    # Maps of 38, 19, 10, 5, 3 and 1 cells.
     neck=dict(
         type='SSDNeck',
         in_channels=(512,),
         out_channels=(512, 512, 512, 256, 256, 256),
         level_strides=(2, 2, 2, 1, 1),
         level_paddings=(1, 1, 1, 0, 0),
-        l2_norm_scale=None,
+        l2_norm_scale=20,
+        norm_cfg=dict(type='BN'),
     ),
     bbox_head=dict(
         type='BackgroundSSDHead',

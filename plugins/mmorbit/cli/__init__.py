@@ -7,10 +7,10 @@ import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import test, train
+from mmorbit.cli import check, config, test, train
 from mmorbit.errors import MMOrbitError
 
-COMMANDS = {'train': train, 'test': test}
+COMMANDS = {'check': check, 'train': train, 'test': test, 'config': config}
 INTERRUPTED = 130
 
 

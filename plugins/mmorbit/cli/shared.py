@@ -1,12 +1,13 @@
-"""What the training and test commands have in common. Heavy imports wait until after parsing."""
+"""What the commands that take a config share. Heavy imports wait until after parsing."""
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mmorbit.cli.data import add_data_arguments, source_from
 from mmorbit.errors import MMOrbitError
 from mmorbit.stack.requirements import require_stack
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('config', help='a config file, or a name such as ssd_resnet_go')
-    parser.add_argument('--data', type=Path, metavar='FOLDER', help='the MSTAR folder')
+    parser.add_argument('--data', type=Path, metavar='FOLDER', help='a labelled folder, or MSTAR')
     parser.add_argument('--work-dir', help='folder for results (default: work_dirs/CONFIG)')
     parser.add_argument(
         '--cfg-options',
@@ -29,6 +30,18 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
     parser.add_argument('--local_rank', '--local-rank', default='0', help=argparse.SUPPRESS)
+    add_data_arguments(parser)
+
+
+def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--from', dest='start', type=Path, metavar='MODEL', help='fine-tune this model or run'
+    )
+    parser.add_argument(
+        '--fit-anchors',
+        action=argparse.BooleanOptionalAction,
+        help='fit input size and anchors to the data (default: as the recipe says)',
+    )
 
 
 def config_from(options: argparse.Namespace) -> 'Config':
@@ -36,7 +49,7 @@ def config_from(options: argparse.Namespace) -> 'Config':
     from mmengine.config import DictAction
 
     import mmorbit.plugins  # noqa: F401
-    from mmorbit.recipes.loading import load_config, use_data
+    from mmorbit.recipes.loading import load_config
 
     for setting in options.cfg_options:
         if '=' not in setting:
@@ -47,9 +60,23 @@ def config_from(options: argparse.Namespace) -> 'Config':
     os.environ.setdefault('LOCAL_RANK', options.local_rank)
     config = load_config(options.config, parsed.settings, options.work_dir)
     config.launcher = options.launcher
-    if options.data:
-        use_data(config, options.data)
     return config
+
+
+def training_config(options: argparse.Namespace, say: Callable[[str], None]) -> 'Config':
+    config = config_from(options)
+    from mmorbit.recipes.fitting import prepare_training
+    from mmorbit.recipes.training import adopt_run_keeping
+
+    prepare_training(config, source_from(options), options.start, options.fit_anchors, say)
+    adopt_run_keeping(config)
+    return config
+
+
+def announce(text: str) -> None:
+    """Print once, however many processes run the command."""
+    if os.environ.get('RANK', '0') == '0':
+        print(text, flush=True)
 
 
 @contextmanager

@@ -1,13 +1,13 @@
 """Score a trained detector on its test set."""
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
-from mmorbit.cli.shared import add_config_arguments, config_from, running
+from mmorbit.cli.data import source_from
+from mmorbit.cli.shared import add_config_arguments, announce, config_from, running
 from mmorbit.errors import MMOrbitError
-from mmorbit.storage import atomic_path
+from mmorbit.storage import write_json
 
 COLUMNS = ('AP50', 'AP', 'mAP')
 
@@ -19,6 +19,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs='?',
         type=Path,
         help='model.safetensors, a .pth file or a run folder (default: the work folder)',
+    )
+    parser.add_argument(
+        '--split',
+        choices=['test', 'val', 'train', 'all'],
+        help='the images to score (default: the most held-out that the data has)',
     )
     parser.add_argument('--out', metavar='FILE.pkl', help='dump the predictions, as in mmdet')
     parser.add_argument('--show', action='store_true', help='show each image in a window')
@@ -36,9 +41,14 @@ def run(options: argparse.Namespace) -> None:
 
     from mmorbit.engine import DetectionPicturesHook
     from mmorbit.engine.access import bare_model
-    from mmorbit.recipes.testing import add_flipped_views, use_model
+    from mmorbit.engine.report_hook import read_record, scorecard_of
+    from mmorbit.engine.run_files import METRICS, PICTURES, REPORT
+    from mmorbit.engine.trained import open_trained
+    from mmorbit.evaluation.report import write_report
+    from mmorbit.recipes.testing import add_flipped_views, prepare_test
 
-    trained = use_model(config, options.checkpoint or Path(config.work_dir))
+    trained = open_trained(options.checkpoint or Path(config.work_dir))
+    prepare_test(config, trained, source_from(options), options.split, announce)
     if options.show or options.show_dir:
         trigger_visualization_hook(config, options)
     if options.tta:
@@ -46,18 +56,22 @@ def run(options: argparse.Namespace) -> None:
 
     with running(config) as runner:
         model = bare_model(runner)
-        classes = runner.test_dataloader.dataset.metainfo['classes']
+        dataset = runner.test_dataloader.dataset
+        classes, split = dataset.metainfo['classes'], getattr(dataset, 'split', 'test')
         trained.load_into(model.module if options.tta else model, classes)
         runner.register_hook(DetectionPicturesHook(trained.threshold))
         if options.out:
             runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=options.out))
+        announce(f'Testing on {split} images.')
         metrics = nest_by_class(runner.test())
     if runner.rank == 0:
-        path = Path(config.work_dir, 'metrics.json')
-        with atomic_path(path) as scratch:
-            scratch.write_text(json.dumps(metrics, indent=2, default=float) + '\n')
+        folder = Path(runner.work_dir)
+        write_json(folder / METRICS, {'split': split, **metrics})
+        scorecard = scorecard_of(runner.test_loop, trained.threshold, split)
+        record = read_record(trained.path.parent)
+        write_report(folder / REPORT, f'Test: {folder.name}', record, scorecard)
         print_scores(metrics)
-        print(f'Scores: {path}\nPictures: {path.with_name("detections")}')
+        print(f'Wrote {REPORT}, {METRICS} and {PICTURES}/ to {config.work_dir}')
 
 
 def nest_by_class(flat: dict[str, float]) -> dict[str, Any]:

@@ -3,11 +3,18 @@
 import argparse
 from pathlib import Path
 
-from mmorbit.cli.shared import add_config_arguments, config_from, running
+from mmorbit.cli.shared import (
+    add_config_arguments,
+    add_recipe_arguments,
+    announce,
+    running,
+    training_config,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
+    add_recipe_arguments(parser)
     parser.add_argument(
         '--max-minutes', type=minutes, metavar='M', help='end within this time, best model saved'
     )
@@ -31,12 +38,13 @@ def minutes(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> None:
-    config = config_from(options)
-    from mmorbit.engine import BudgetedTrainLoop
-    from mmorbit.engine.checkpoint_hook import BEST, PORTABLE
+    config = training_config(options, announce)
+    from mmorbit.engine import BudgetedTrainLoop, TrainingReportHook
+    from mmorbit.engine.access import bare_model
+    from mmorbit.engine.run_files import BEST, PORTABLE, REPORT
+    from mmorbit.engine.trained import open_trained
     from mmorbit.recipes import training
 
-    training.adopt_run_keeping(config)
     if options.max_minutes:
         training.limit_time(config, options.max_minutes)
     if options.amp:
@@ -46,14 +54,19 @@ def run(options: argparse.Namespace) -> None:
     if options.resume:
         checkpoint = None if options.resume == 'auto' else Path(options.resume)
         if not training.resume_from(config, checkpoint):
-            print(f'Nothing to resume in {config.work_dir}; starting from the beginning.')
+            announce(f'Nothing to resume in {config.work_dir}; starting from the beginning.')
 
     with running(config) as runner:
-        if runner.rank == 0:
-            print(f'Training. The full log is in {runner.log_dir}', flush=True)
+        announce(f'Training. The full log is in {runner.log_dir}')
+        runner.register_hook(TrainingReportHook())
         if isinstance(runner.train_loop, BudgetedTrainLoop):
             runner.train_loop.budget.started = options.started
+        if config.get('resume') and config.get('load_from'):  # mmengine would only log a misfit
+            classes = runner.train_dataloader.dataset.metainfo['classes']
+            open_trained(Path(config.load_from)).load_into(bare_model(runner), classes)
         runner.train()
-    saved = [path for name in (PORTABLE, BEST) if (path := Path(config.work_dir, name)).exists()]
-    if saved and runner.rank == 0:
-        print(f'Took {runner.iter} steps in all. Best model: {saved[0]}')
+    announce(f'Took {runner.iter} steps in all. Report: {Path(config.work_dir, REPORT)}')
+    if saved := [
+        path for name in (PORTABLE, BEST) if (path := Path(config.work_dir, name)).exists()
+    ]:
+        announce(f'Best model: {saved[0]}')

@@ -2,20 +2,24 @@
 
 from mmorbit.engine.checkpoint_hook import RunCheckpointHook
 from mmorbit.engine.early_stop import ResumableEarlyStoppingHook
+from mmorbit.engine.fine_tune import FineTuneHook
 from mmorbit.engine.loop import BudgetedTrainLoop, PacedSchedulerHook
 from mmorbit.engine.pictures import DetectionPicturesHook
 from mmorbit.engine.precision import native_amp_optim_wrapper
 from mmorbit.engine.progress import ProgressHook
+from mmorbit.engine.report_hook import TrainingReportHook
 from mmorbit.engine.tuned_path import TunedPathHook
 from mmorbit.engine.val_loss import ValLossHook
 
 __all__ = [
     'BudgetedTrainLoop',
     'DetectionPicturesHook',
+    'FineTuneHook',
     'PacedSchedulerHook',
     'ProgressHook',
     'ResumableEarlyStoppingHook',
     'RunCheckpointHook',
+    'TrainingReportHook',
     'TunedPathHook',
     'ValLossHook',
     'native_amp_optim_wrapper',

@@ -3,7 +3,6 @@
 import math
 import time
 
-CLOSING_SECONDS = 4.0  # the last checkpoints, and Python's exit
 SAFETY = 1.3
 VALIDATION_TO_TRAINING = 0.5  # time for an image; about 0.3 when measured
 
@@ -15,6 +14,7 @@ class TimeBudget:
         self.minutes = minutes
         self.started = self._stepped_at = time.monotonic()
         self.validation_steps = 0.0  # its size in training batches, for a first estimate
+        self.closing_seconds = 4.0  # the last checkpoints, and Python's exit
         self.steps: list[float] = []
         self.validation_seconds: float | None = None
 
@@ -38,12 +38,12 @@ class TimeBudget:
         if validation is None:
             step = min(self.steps, default=0)
             validation = step * self.validation_steps * VALIDATION_TO_TRAINING
-        return self.seconds_left() - SAFETY * validation - CLOSING_SECONDS
+        return self.seconds_left() - SAFETY * validation - self.closing_seconds
 
     def fits_a_step(self) -> bool:
         if len(self.steps) == 1:  # the first step also warms up, so it says little about the rest
-            return self.seconds_left() > self.steps[0] + CLOSING_SECONDS
+            return self.seconds_left() > self.steps[0] + self.closing_seconds
         return self.seconds_spare() > SAFETY * max(self.steps[1:], default=0)
 
     def fits_a_validation(self) -> bool:
-        return self.seconds_spare() > -CLOSING_SECONDS / 2
+        return self.seconds_spare() > -1

@@ -13,14 +13,12 @@ from mmengine.runner import Runner
 
 from mmorbit.engine.access import bare_model
 from mmorbit.engine.export import export_model
+from mmorbit.engine.run_files import BEST, LAST, POINTER, PORTABLE, RESULTS
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
 from mmorbit.stack.checkpoints import RESUMED_PREFIX, make_plain, read_checkpoint
 from mmorbit.storage import atomic_path
 
-LAST, BEST, PORTABLE = 'last.pth', 'best.pth', 'model.safetensors'
-POINTER = 'last_checkpoint'  # where mmengine's own resume looks
-RESULTS = (LAST, BEST, PORTABLE, POINTER, 'metrics.json', 'detections')
 RUN_ID = f'{RESUMED_PREFIX}run_id'
 
 
@@ -78,7 +76,9 @@ class RunCheckpointHook(Hook):
         score = float(metrics[self.monitor or next(iter(metrics))])
         if math.isfinite(score) and (self.best is None or self.sign * (score - self.best) > 0):
             self.best = score
-            self._save_best(runner, metrics.get('bbox/threshold', DEFAULT_THRESHOLD))
+            threshold = metrics.get('bbox/threshold', DEFAULT_THRESHOLD)
+            self._save_best(runner, threshold)
+            runner.call_hook('after_best_model', threshold=threshold)
 
     @master_only
     def after_train(self, runner: Runner) -> None:

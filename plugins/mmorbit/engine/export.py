@@ -27,12 +27,14 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
     try:
         if not config.get('test_dataloader'):
             raise MMOrbitError('The config has no test pipeline to take the preprocessing from.')
-        steps = dataset_of(config, 'test').get('pipeline', [])
+        dataset = dataset_of(config, 'test')
+        steps = dataset.get('pipeline', [])
         description = ModelDescription(
             classes=list(runner.train_dataloader.dataset.metainfo['classes']),
             network=config['model'],
             preprocessing=[step for step in steps if step['type'] not in BOOKKEEPING_STEPS],
             threshold=threshold,
+            window=dataset.get('window'),
         )
         weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
         write_model(path, description, weights)

@@ -3,33 +3,49 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from PIL import Image
 
+from mmorbit.engine.run_files import PICTURES
+from mmorbit.evaluation.views import picture_of
 from mmorbit.imagery.drawing import draw_boxes
 
 
 @HOOKS.register_module()
 class DetectionPicturesHook(Hook):
-    """Draws the detections that score `threshold` or more into the work folder's `detections/`."""
+    """Draws the detections that score `threshold` or more on the network's input.
+
+    They go to the work folder's `detections/`. Of a large scene, only windows with one are drawn.
+    """
 
     def __init__(self, threshold: float) -> None:
         self.threshold = threshold
 
+    def before_test(self, runner: Runner) -> None:
+        self.folder = Path(runner.work_dir, PICTURES)
+        self.folder.mkdir(exist_ok=True)
+
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
     ) -> None:
-        folder = Path(runner.work_dir, 'detections')
-        folder.mkdir(exist_ok=True)
-        classes = runner.test_dataloader.dataset.metainfo['classes']
-        for sample in outputs:
+        classes, images = runner.test_dataloader.dataset.metainfo['classes'], data_batch['inputs']
+        if isinstance(images[0], list | tuple):  # test-time augmentation; the first view is plain
+            images = images[0]
+        for inputs, sample in zip(images, outputs, strict=True):
             found = sample.pred_instances[sample.pred_instances.scores >= self.threshold].numpy()
+            name = f'{sample.img_id}_{Path(sample.img_path).stem}'
+            if sample.get('window') != sample.get('core'):
+                if not len(found):
+                    continue
+                name += '_x{}_y{}'.format(*sample.window)
             captions = [
                 f'{classes[label]} {score:.2f}'
                 for label, score in zip(found.labels, found.scores, strict=True)
             ]
-            with Image.open(sample.img_path) as picture:
-                drawn = draw_boxes(picture, found.bboxes, found.labels, captions)
-            drawn.save(folder / f'{sample.img_id}_{Path(sample.img_path).stem}.jpg', quality=85)
+            width, height = np.rint(np.multiply(sample.ori_shape[::-1], sample.scale_factor))
+            picture = picture_of(inputs).crop((0, 0, width, height))
+            boxes = found.bboxes * np.tile(sample.scale_factor, 2)
+            drawn = draw_boxes(picture, boxes, found.labels, captions)
+            drawn.save(self.folder / f'{name}.jpg', quality=85)

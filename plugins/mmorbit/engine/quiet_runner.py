@@ -15,3 +15,6 @@ class QuietRunner(Runner):
                 handler.setLevel(max(handler.level, logging.WARNING))
                 handler.addFilter(lambda record: 'will be deprecated' not in record.getMessage())
         return logger
+
+    def dump_config(self) -> None:
+        """Under its own name, it could overwrite the user's file. Runs leave `run_config.py`."""

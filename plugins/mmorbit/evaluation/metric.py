@@ -3,13 +3,16 @@
 import io
 import json
 import tempfile
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from mmdet.evaluation import CocoMetric
 from mmdet.registry import METRICS
+from pycocotools.cocoeval import COCOeval
 
+from mmorbit.evaluation.scenes import merge_scenes, to_scene
 from mmorbit.evaluation.scores import best_threshold, evaluate, summarize
 
 
@@ -18,6 +21,7 @@ class ClasswiseCocoMetric(CocoMetric):
     """`AP50`, `AP` and `mAP` in percent, overall and by class, and zero when nothing is found.
 
     The truth comes from the dataset: list `instances` among `PackDetInputs`' `meta_keys`.
+    The windows of a `FolderDataset` scene are merged and scored as one image.
 
     Args:
         choose_threshold: Also report the score `threshold` with the best F1. For validation only.
@@ -34,16 +38,23 @@ class ClasswiseCocoMetric(CocoMetric):
     ) -> None:
         super().__init__(outfile_prefix=outfile_prefix, prefix=prefix)
         self.choose_threshold = choose_threshold
+        self.evaluation: COCOeval | None = None  # the latest, for the report
+
+    def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:
+        for sample in data_samples:
+            super().process(data_batch, [sample])
+            if 'window' in sample:
+                self.results[-1] = to_scene(self.results[-1], sample)
 
     def compute_metrics(self, results: list[tuple[dict, dict]]) -> dict[str, Any]:
         classes = self.dataset_meta['classes']
         self.cat_ids = list(range(len(classes)))
-        truths, predictions = zip(*results, strict=True)
+        truths, predictions = zip(*merge_scenes(results), strict=True)
         with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
             prefix = self.outfile_prefix or str(Path(folder, 'results'))
             truth = json.loads(Path(self.gt_to_coco_json(truths, prefix)).read_bytes())
             found = json.loads(Path(self.results2json(predictions, prefix)['bbox']).read_bytes())
-        evaluation = evaluate({'annotations': [], **truth}, found)
+        evaluation = self.evaluation = evaluate({'annotations': [], **truth}, found)
         metrics = summarize(evaluation, classes)
         if self.choose_threshold:
             metrics['threshold'] = best_threshold(evaluation)

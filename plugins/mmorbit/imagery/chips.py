@@ -3,13 +3,11 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
-from scipy import ndimage
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.imagery import phoenix
+from mmorbit.imagery.raster import open_raster, read_ids
 
-PICTURE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.tif', '.tiff', '.bmp')
 CLUTTER_GREY = 24  # about where the published JPEG chips have their median
 VEHICLE_IN_MASK = 1  # SARBake: 0 ground, 1 vehicle, 2 shadow
 
@@ -24,9 +22,11 @@ def read_chip(path: Path) -> np.ndarray:
     if is_phoenix_name(path):
         amplitude = phoenix.read_magnitude(path)
     else:
-        amplitude = _read_picture(path, keep_palette=False)
-        if amplitude.dtype == np.uint8:
-            return amplitude
+        with open_raster(path) as raster:
+            pixels = raster.read()
+        amplitude = pixels.mean(axis=2)
+        if pixels.dtype == np.uint8:
+            return np.rint(amplitude).astype(np.uint8)
     clutter = np.median(amplitude)
     if not clutter > 0:
         raise MMOrbitError(f'{path} is mostly blank. Replace or remove the file.')
@@ -35,7 +35,7 @@ def read_chip(path: Path) -> np.ndarray:
 
 def read_vehicle_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """Return the vehicle's pixels from a SARBake mask or a black-and-white one."""
-    mask = _read_picture(path, keep_palette=True)
+    mask = read_ids(path)
     if mask.shape != shape:
         raise MMOrbitError(f'{path} is {mask.shape} but its chip is {shape}. Replace the mask.')
     vehicle = mask == (255 if np.isin(mask, (0, 255)).all() else VEHICLE_IN_MASK)
@@ -48,6 +48,8 @@ def read_vehicle_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
 
 def find_vehicle(chip: np.ndarray) -> np.ndarray:
     """Return the pixels of the bright region at the chip's centre, for chips with no mask."""
+    from scipy import ndimage
+
     smooth = ndimage.gaussian_filter(chip.astype(np.float32), 1.2)
     rows, columns = np.ogrid[: chip.shape[0], : chip.shape[1]]
     central = np.hypot(rows - chip.shape[0] / 2, columns - chip.shape[1] / 2) < 20
@@ -63,12 +65,3 @@ def bounding_box(pixels: np.ndarray) -> np.ndarray:
     """(x1, y1, x2, y2) around the true pixels, along their outer edges."""
     rows, columns = np.nonzero(pixels)
     return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
-
-
-def _read_picture(path: Path, keep_palette: bool) -> np.ndarray:
-    try:
-        with Image.open(path) as picture:
-            as_stored = picture.mode[0] in ('IFP' if keep_palette else 'IF')
-            return np.asarray(picture if as_stored else picture.convert('L'))
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        raise MMOrbitError(f'Cannot read {path} ({error}). Replace or remove the file.') from error

@@ -13,16 +13,22 @@ LEGIBLE_SIDE = 512
 
 
 def draw_boxes(
-    picture: Image.Image, boxes: np.ndarray, labels: Sequence[int], captions: Sequence[str]
+    picture: Image.Image,
+    boxes: np.ndarray,
+    labels: Sequence[int],
+    captions: Sequence[str] = (),
+    least_side: int = LEGIBLE_SIDE,
 ) -> Image.Image:
-    """Return a copy with the boxes on it, enlarged if it is too small to carry captions."""
-    zoom = max(1, round(LEGIBLE_SIDE / max(picture.size)))
+    """Return a copy with the boxes on it, enlarged to about `least_side` if it is smaller."""
+    zoom = max(1, round(least_side / max(picture.size)))
     size = (picture.width * zoom, picture.height * zoom)
     canvas = picture.convert('RGB').resize(size, Image.Resampling.NEAREST)
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(15)
-    for (x1, y1, x2, y2), label, caption in zip(boxes * zoom, labels, captions, strict=True):
+    for index, ((x1, y1, x2, y2), label) in enumerate(zip(boxes * zoom, labels, strict=True)):
         colour = COLOURS[label % len(COLOURS)]
-        pen.rectangle((x1, y1, x2, y2), outline=colour, width=2)
-        corner = (max(min(x1, canvas.width - font.getlength(caption)), 0), max(y1 - 19, 0))
-        pen.text(corner, caption, colour, font, stroke_width=2, stroke_fill='black')
+        pen.rectangle((x1, y1, x2, y2), outline=colour, width=2 if captions else 1)
+        if captions:
+            left = max(min(x1, canvas.width - font.getlength(captions[index])), 0)
+            corner = (left, max(y1 - 19, 0))
+            pen.text(corner, captions[index], colour, font, stroke_width=2, stroke_fill='black')
     return canvas

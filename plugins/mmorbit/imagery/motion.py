@@ -7,8 +7,6 @@ import cv2
 import numpy as np
 import shapely
 
-ELLIPSE_POINTS = 256
-
 
 def motion_matrix(
     size: tuple[int, int], degrees: float, shift: np.ndarray, mirror: bool
@@ -37,27 +35,3 @@ def move_image(
 
 def move_shapes(shapes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return shapely.transform(shapes, lambda points: points @ matrix[:, :2].T + matrix[:, 2])
-
-
-def inscribed_ellipse(box: np.ndarray) -> shapely.Geometry:
-    turn = np.linspace(0, 2 * np.pi, ELLIPSE_POINTS, endpoint=False)
-    circle = np.column_stack([np.cos(turn), np.sin(turn)])
-    return shapely.Polygon((box[:2] + box[2:] + circle * (box[2:] - box[:2])) / 2)
-
-
-def shape_of_rings(rings: list[np.ndarray]) -> shapely.Geometry:
-    """The area inside COCO polygons; a ring that crosses itself is mended."""
-    polygons = [shapely.Polygon(np.reshape(ring, (-1, 2))) for ring in rings if len(ring) >= 6]
-    return shapely.union_all(shapely.make_valid(polygons))
-
-
-def shape_of_mask(mask: np.ndarray) -> shapely.Geometry:
-    """The area of a bitmap's true pixels."""
-    rows, edges = np.nonzero(np.diff(mask.astype(bool), axis=1, prepend=False, append=False))
-    return shapely.union_all(shapely.box(edges[::2], rows[::2], edges[1::2], rows[::2] + 1))
-
-
-def rings_of_shape(shape: shapely.Geometry) -> list[np.ndarray]:
-    """COCO polygons for the parts of `shape` that have an area."""
-    parts = shapely.get_parts(shapely.get_parts(shape))
-    return [np.ravel(part.exterior.coords[:-1]) for part in parts if part.area > 0]

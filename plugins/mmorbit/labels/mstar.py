@@ -14,10 +14,10 @@ from mmorbit.labels.records import LabelledImage, Target
 from mmorbit.labels.splits import choose_validation
 from mmorbit.storage import cached_folder
 
-REVISION = 1  # raise it whenever the same chips would give a different folder
-FULL_SIDE = 128  # the smallest of the ten vehicles' chips
+REVISION = 2  # raise it whenever the same chips would give a different folder
+LARGEST_SIDE = 160
 SMALLEST_SIDE = 80
-WINDOW_SHARE = 0.75  # the training pipeline's RandomCrop takes the same share
+WINDOW_SHARE = 0.8  # the training pipeline's RandomCrop takes the same share
 
 
 def mstar_folder(
@@ -43,7 +43,7 @@ def vehicle_box(chip: Chip, pixels: np.ndarray) -> np.ndarray:
 def _write(folder: Path, chips: list[Chip], classes: Sequence[str], train_depression: int) -> None:
     images = {chip: read_chip(chip.path) for chip in chips}
     smallest = min(chips, key=lambda chip: min(images[chip].shape))
-    side = min(FULL_SIDE, *images[smallest].shape)
+    side = min(LARGEST_SIDE, *images[smallest].shape)
     if side < SMALLEST_SIDE:
         raise MMOrbitError(
             f'{smallest.path} is {side} pixels across; chips need {SMALLEST_SIDE} or more. '

@@ -1,16 +1,18 @@
 """Finds MSTAR chips and masks in folders named by depression angle and class, at any depth."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.imagery import phoenix
-from mmorbit.imagery.chips import PICTURE_SUFFIXES, is_phoenix_name
+from mmorbit.imagery.chips import is_phoenix_name
+from mmorbit.imagery.raster import IMAGE_SUFFIXES
+from mmorbit.labels.folder import walk
 
 DEPRESSION = re.compile(r'(?<!\d)(\d\d)[ _-]?(?:deg|°)|^(\d\d)$', re.IGNORECASE)
+VEHICLES = ('2S1', 'BMP2', 'BRDM2', 'BTR60', 'BTR70', 'D7', 'T62', 'T72', 'ZIL131', 'ZSU234')
 MASK_FOLDERS = ('mask', 'masks')
 
 
@@ -60,15 +62,18 @@ def find_chips(root: Path, classes: Sequence[str], depressions: Sequence[int]) -
     return [Chip(path, key[1], key[0], masks.get(key)) for key, path in sorted(chips.items())]
 
 
+def looks_like_mstar(root: Path, files: Iterable[Path]) -> bool:
+    examples = {path.parent: path for path in files}
+    for directory, example in examples.items():
+        folders = directory.relative_to(root.parent).parts
+        has_angle = is_phoenix_name(example) or any(map(DEPRESSION.search, folders))
+        if has_angle and _class_folder(folders, VEHICLES)[0]:
+            return True
+    return False
+
+
 def _walk(root: Path) -> Iterator[Path]:
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        subfolders[:] = sorted(name for name in subfolders if not name.startswith('.'))
-        for name in sorted(names):
-            path = Path(folder, name)
-            if name[0] != '.' and (
-                is_phoenix_name(path) or path.suffix.lower() in PICTURE_SUFFIXES
-            ):
-                yield path
+    return (p for p in walk(root) if is_phoenix_name(p) or p.suffix.lower() in IMAGE_SUFFIXES)
 
 
 def _class_folder(folders: Sequence[str], classes: Sequence[str]) -> tuple[str, int]:

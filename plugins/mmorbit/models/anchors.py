@@ -2,22 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from mmdet.models.task_modules import AnchorGenerator
 from mmdet.registry import TASK_UTILS
 from torch import Tensor
 
-
-def default_box_shapes(
-    scale_range: tuple[float, float], levels: int, ratios: Sequence[float]
-) -> np.ndarray:
-    """Widths and heights as fractions of the image, shaped (levels, len(ratios) + 1, 2)."""
-    smallest, largest = scale_range
-    scales = smallest + (largest - smallest) / (levels - 1) * np.arange(levels + 1)
-    stretch = np.sqrt(np.asarray(ratios))[:, None] ** [1, -1]
-    between = np.sqrt(scales[:-1] * scales[1:])[:, None, None].repeat(2, axis=2)
-    return np.concatenate([scales[:-1, None, None] * stretch, between], axis=1)
+from mmorbit.fitting.anchors import PAPER_RATIOS, PAPER_SCALE_RANGE, box_shapes
 
 
 @TASK_UTILS.register_module()
@@ -31,6 +21,8 @@ class AspectRatioAnchorGenerator(AnchorGenerator):
         num_levels: Number of feature maps.
         scale_range: Box side on the finest and the coarsest map, as a fraction of the input.
         ratios: Width over height (mmdet's own generators take height over width).
+        scales: For each map, its box sides as fractions of the input. They replace `scale_range`,
+            and a cell then has one box for each scale and ratio.
 
     Example:
         >>> sizes = [(side, side) for side in (38, 19, 10, 5, 3, 1)]
@@ -42,16 +34,19 @@ class AspectRatioAnchorGenerator(AnchorGenerator):
         self,
         input_size: int = 600,
         num_levels: int = 6,
-        scale_range: tuple[float, float] = (0.2, 0.9),
-        ratios: Sequence[float] = (1, 2, 6, 1 / 2, 1 / 6),
+        scale_range: tuple[float, float] = PAPER_SCALE_RANGE,
+        ratios: Sequence[float] = PAPER_RATIOS,
+        scales: Sequence[Sequence[float]] | None = None,
     ) -> None:
         if num_levels < 2 or not 0 < scale_range[0] <= scale_range[1] or min(ratios) <= 0:
             raise ValueError(
                 'Need two or more levels, rising positive scales and positive ratios; got '
                 f'num_levels={num_levels}, scale_range={scale_range}, ratios={ratios}.'
             )
+        if scales is not None and len(scales) != num_levels:
+            raise ValueError(f'Got scales for {len(scales)} maps, but num_levels={num_levels}.')
         self.input_size = input_size
-        shapes = default_box_shapes(scale_range, num_levels, ratios) * input_size
+        shapes = box_shapes(num_levels, ratios, scale_range, scales) * input_size
         self.shapes = torch.from_numpy(shapes).float()
         # The base class counts levels by their strides; placement here does not use them.
         super().__init__(strides=[1] * num_levels, ratios=list(ratios), scales=[1])

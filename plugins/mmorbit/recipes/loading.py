@@ -8,8 +8,11 @@ from mmengine.config import Config
 import mmorbit
 from mmorbit.engine.export import dataset_of
 from mmorbit.errors import MMOrbitError
-
-SPLITS = ('train', 'val', 'test')
+from mmorbit.labels.findings import Findings
+from mmorbit.labels.folder import Folder
+from mmorbit.labels.mstar_layout import looks_like_mstar
+from mmorbit.labels.records import SPLITS
+from mmorbit.survey import DataSource
 
 
 def configs_folder() -> Path:
@@ -42,8 +45,16 @@ def load_config(name: str, options: dict[str, Any], work_dir: str | None) -> Con
     return config
 
 
-def use_data(config: Config, folder: Path) -> None:
+def use_mstar(config: Config, source: DataSource) -> bool:
+    """Give an MSTAR config its chips; False if the config or the folder is of another kind."""
     if dataset_of(config, 'test')['type'] != 'MSTARDataset':
-        raise MMOrbitError('--data is for MSTAR configs. Leave it out, or use ssd_resnet_mstar.')
+        return False
+    folder = Folder(source.root.absolute(), Findings())
+    has_labels = folder.masks or folder.with_suffix('.json', '.geojson', '.xml', '.txt')
+    if source.labels.format or (has_labels and not looks_like_mstar(folder.root, folder.files)):
+        return False
+    if source.negatives or source.units or source.band:
+        raise MMOrbitError('MSTAR chips take no --negatives, --units or --band. Leave them out.')
     for split in SPLITS:
-        dataset_of(config, split)['data_root'] = str(folder.absolute())
+        dataset_of(config, split)['data_root'] = str(folder.root)
+    return True

@@ -1,65 +1,64 @@
 """Pairs a config's test data with a trained model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
 
 from mmengine.config import Config
-from torch import Tensor, nn
 
-from mmorbit.engine.checkpoint_hook import PORTABLE
 from mmorbit.engine.export import BOOKKEEPING_STEPS, dataset_of
+from mmorbit.engine.report_hook import read_record
+from mmorbit.engine.trained import TrainedModel
 from mmorbit.errors import MMOrbitError
-from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
-from mmorbit.stack.checkpoints import read_checkpoint, read_state_dict
-from mmorbit.weights.portable import read_description
+from mmorbit.imagery.radiometry import Rule
+from mmorbit.recipes import folder
+from mmorbit.recipes.loading import use_mstar
+from mmorbit.survey import DataSource, cached_survey
+from mmorbit.survey.imagery import choose_rule
+from mmorbit.survey.summary import short_summary
 
 
-@dataclass(frozen=True)
-class TrainedModel:
-    path: Path
-    weights: dict[str, Tensor]
-    classes: Sequence[str] | None
-    threshold: float
-
-    def load_into(self, model: nn.Module, data_classes: Sequence[str]) -> None:
-        """Unlike mmengine, refuse weights that only partly fit."""
-        if self.classes is not None and list(self.classes) != list(data_classes):
-            raise MMOrbitError(
-                f'{self.path} detects {", ".join(self.classes)}, but the data has '
-                f'{", ".join(data_classes)}. Use the config that it was trained with.'
-            )
-        try:
-            model.load_state_dict(self.weights)
-        except RuntimeError as error:
-            raise MMOrbitError(
-                f"{self.path} does not fit the config's network. "
-                'Use the config that it was trained with.'
-            ) from error
-
-
-def use_model(config: Config, path: Path) -> TrainedModel:
-    """Open a run folder, portable model or checkpoint.
-
-    A portable model's network and preprocessing replace the config's.
-    """
-    path = path / PORTABLE if path.is_dir() else path
+def prepare_test(
+    config: Config,
+    trained: TrainedModel,
+    source: DataSource | None,
+    split: str | None,
+    say: Callable[[str], None],
+) -> None:
+    """A portable model's network and preprocessing replace the config's."""
     config.load_from, config.resume = None, False
-    if path.suffix != '.safetensors':
-        checkpoint = read_checkpoint(path)
-        meta = checkpoint.get('meta', {})
-        return TrainedModel(
-            path,
-            checkpoint.get('state_dict', checkpoint),
-            meta.get('dataset_meta', {}).get('classes'),
-            meta.get('threshold', DEFAULT_THRESHOLD),
-        )
-    description = read_description(path)
-    config.model = description.network
+    if described := trained.description:
+        config.model = described.network
+        dataset = dataset_of(config, 'test')
+        bookkeeping = [step for step in dataset['pipeline'] if step['type'] in BOOKKEEPING_STEPS]
+        dataset['pipeline'] = described.preprocessing + bookkeeping
+    if source and not use_mstar(config, source):
+        _test_on_folder(config, trained, source, say)
+    if split:
+        dataset_of(config, 'test')['split'] = split
+
+
+def _test_on_folder(
+    config: Config, trained: TrainedModel, source: DataSource, say: Callable[[str], None]
+) -> None:
     dataset = dataset_of(config, 'test')
-    bookkeeping = [step for step in dataset['pipeline'] if step['type'] in BOOKKEEPING_STEPS]
-    dataset['pipeline'] = description.preprocessing + bookkeeping
-    return TrainedModel(path, read_state_dict(path), description.classes, description.threshold)
+    if not trained.description and dataset['type'] != 'FolderDataset':
+        raise MMOrbitError(
+            f'{trained.path} does not say how it reads images. Test model.safetensors, or give '
+            "the run's run_config.py as the config."
+        )
+    survey = cached_survey(source.root, source.labels, source.negatives)
+    # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
+    as_they_are = Rule(optical=all(probe.plain or probe.error for probe in survey.probes.values()))
+    start = folder.rule_of(dataset['pipeline']) or as_they_are
+    rule = choose_rule(survey, source.units, source.band, start)
+    survey.raise_errors()
+    say(short_summary(survey, rule))
+    framing = [step for step in dataset['pipeline'] if step['type'] in ('Resize', 'Pad')]
+    stored = trained.description.window if trained.description else dataset['window']
+    trained_on = read_record(trained.path.parent).get('data')
+    split = folder.default_test_split(survey, trained_on == str(survey.root))
+    classes = trained.classes or dataset['metainfo']['classes']
+    window = stored or max(framing[0]['scale'])
+    folder.use_folder(config, source, classes, rule, framing, window, split)
 
 
 def add_flipped_views(config: Config) -> None:
@@ -71,7 +70,10 @@ def add_flipped_views(config: Config) -> None:
         [{'type': 'RandomFlip', 'prob': prob} for prob in (0.0, 1.0)],
         [{**pack, 'meta_keys': (*keys, 'flip', 'flip_direction')}],
     ]
-    mirrored = [*steps, {'type': 'TestTimeAug', 'transforms': views}]
+    # mmdet undoes a flip about the image's own width, so any padding has to follow it.
+    before = [step for step in steps if step['type'] != 'Pad']
+    views[1:1] = [[step] for step in steps if step['type'] == 'Pad']
+    mirrored = [*before, {'type': 'TestTimeAug', 'transforms': views}]
     dataset['pipeline'] = config.get('tta_pipeline', mirrored)
     merger = {'type': 'DetTTAModel', 'tta_cfg': config.model.get('test_cfg')}
     config.model = {**config.get('tta_model', merger), 'module': config.model}

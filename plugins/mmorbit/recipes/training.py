@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from mmorbit.engine.checkpoint_hook import LAST
+from mmorbit.engine.run_files import LAST
 from mmorbit.errors import MMOrbitError
 from mmorbit.stack.checkpoints import read_checkpoint
 

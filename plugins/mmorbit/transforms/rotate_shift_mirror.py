@@ -9,10 +9,9 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
 
-from mmorbit.imagery import motion
+from mmorbit.imagery import motion, outlines
 
 DRAWS = 10
-LEAST_VISIBLE_SHARE = 0.25
 IGNORED_IN_SEG_MAP = 255
 
 
@@ -45,7 +44,7 @@ class RotateShiftMirror(BaseTransform):
             if shapely.covers(frame, moved).all():
                 break
         visible = shapely.intersection(moved, frame)
-        kept = shapely.area(visible) > LEAST_VISIBLE_SHARE * shapely.area(moved)
+        kept = shapely.area(visible) > outlines.LEAST_VISIBLE_SHARE * shapely.area(moved)
 
         results['img'] = motion.move_image(results['img'], matrix)
         results['homography_matrix'] = np.vstack([matrix, (0, 0, 1)]).astype(
@@ -61,7 +60,7 @@ class RotateShiftMirror(BaseTransform):
             results[key] = results[key][kept]
         masks = results.get('gt_masks')
         if isinstance(masks, PolygonMasks):
-            rings = [motion.rings_of_shape(shape) for shape in visible[kept]]
+            rings = [outlines.rings_of_shape(shape) for shape in visible[kept]]
             results['gt_masks'] = PolygonMasks(rings, masks.height, masks.width)
         elif masks is not None:
             bitmaps = [motion.move_image(mask, matrix, nearest=True) for mask in masks.masks[kept]]
@@ -85,9 +84,9 @@ class RotateShiftMirror(BaseTransform):
 
 def _target_shapes(results: dict[str, Any]) -> np.ndarray:
     boxes = results['gt_bboxes'].numpy() if 'gt_bboxes' in results else []
-    shapes = np.array([motion.inscribed_ellipse(box) for box in boxes], dtype=object)
+    shapes = np.array([outlines.inscribed_ellipse(box) for box in boxes], dtype=object)
     masks = results.get('gt_masks')
-    trace = motion.shape_of_rings if isinstance(masks, PolygonMasks) else motion.shape_of_mask
+    trace = outlines.shape_of_rings if isinstance(masks, PolygonMasks) else outlines.shape_of_mask
     for index, mask in enumerate(() if masks is None else masks.masks):
         if (outline := trace(mask)).area > 0:
             shapes[index] = outline

@@ -17,7 +17,7 @@ ARGUMENTS = {
     'last_kernel_size use_depthwise norm_cfg act_cfg',
     'BackgroundSSDHead': 'num_classes in_channels anchor_generator bbox_coder stacked_convs '
     'feat_channels use_depthwise norm_cfg act_cfg empty_image_negatives',
-    'AspectRatioAnchorGenerator': 'input_size num_levels scale_range ratios',
+    'AspectRatioAnchorGenerator': 'input_size num_levels scale_range ratios scales',
     'DeltaXYWHBBoxCoder': 'target_means target_stds clip_border',
     'MaxIoUAssigner': 'pos_iou_thr neg_iou_thr min_pos_iou gt_max_assign_all ignore_iof_thr '
     'match_low_quality',
@@ -27,6 +27,7 @@ ARGUMENTS = {
     'ReLU': 'inplace',
     'nms': 'iou_threshold',
     'LoadImageFromFile': 'color_type to_float32',
+    'Radiometry': 'optical float_units integer_units band clutter_grey',
     'Resize': 'scale keep_ratio interpolation',
     'Pad': 'size size_divisor pad_val',
 }

@@ -20,12 +20,16 @@ METADATA_KEY = 'mmorbit'
 
 @dataclass(frozen=True)
 class ModelDescription:
-    """`network` is an mmdet model config, and `preprocessing` the steps from file to input."""
+    """`network` is an mmdet model config, and `preprocessing` the steps from file to input.
+
+    `window` is the side of the windows in which it reads large scenes, if it was given one.
+    """
 
     classes: list[str]
     network: dict[str, Any]
     preprocessing: list[dict[str, Any]]
     threshold: float
+    window: int | None = None
 
 
 def write_model(
@@ -55,6 +59,7 @@ def read_description(path: Path) -> ModelDescription:
             network=dict(fields['network']),
             preprocessing=[_with_tuples(step) for step in fields['preprocessing']],
             threshold=float(fields['threshold']),
+            window=fields.get('window') and int(fields['window']),
         )
         check_components([description.network, description.preprocessing], path)
     except FileNotFoundError as error:

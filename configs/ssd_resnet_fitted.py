@@ -1,0 +1,10 @@
+# For your own data: input size and anchors are fitted to it, and the rate decays to zero.
+_base_ = 'ssd_resnet_go.py'
+
+fit_anchors = True
+
+epochs = 30
+train_cfg = dict(max_epochs=epochs)
+param_scheduler = [dict(type='CosineAnnealingLR', end=epochs, convert_to_iter_based=True)]
+default_hooks = dict(checkpoint=dict(monitor='bbox/AP', rule='greater'))
+custom_hooks = []

@@ -1,0 +1,78 @@
+"""Check a labelled folder, and say what training would make of it."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from mmorbit.cli.data import add_data_arguments, source_from
+from mmorbit.errors import MMOrbitError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('data', type=Path, metavar='FOLDER')
+    parser.add_argument('--json', action='store_true', help='print the findings for scripts')
+    add_data_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    from mmorbit.survey import survey_folder
+    from mmorbit.survey.imagery import choose_rule
+    from mmorbit.survey.summary import check_trainable, refusal, summarize
+
+    source = source_from(options)
+    assert source is not None
+    try:
+        survey = survey_folder(source.root, source.labels, source.negatives)
+    except MMOrbitError as error:
+        if options.json:
+            print(json.dumps(refusal(source.root, error), indent=2))
+        raise
+    rule = choose_rule(survey, source.units, source.band)
+    check_trainable(survey)
+    summary = summarize(survey, rule)
+    if options.json:
+        print(json.dumps(summary, indent=2))
+    else:
+        print_summary(summary)
+    if not summary['trainable']:
+        count = len(survey.findings.errors)
+        raise MMOrbitError(f'{source.root} cannot be trained on. Mend its {count} error(s).')
+
+
+def print_summary(summary: dict[str, Any]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    def table(first: str, *others: str) -> Table:
+        return Table(first, *(Column(name, justify='right') for name in others))
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    print(f'{summary["folder"]}: {summary["format"]} labels, {summary["reading"]}')
+    splits = summary['splits']
+    counts = table(
+        '', *(n + ' (from train)' * s['carved_from_training'] for n, s in splits.items())
+    )
+    counts.add_row('images', *(str(split['images']) for split in splits.values()))
+    counts.add_row('without targets', *(str(split['empty_images']) for split in splits.values()))
+    counts.add_section()
+    for name in summary['classes']:
+        counts.add_row(name, *(str(split['targets'][name]) for split in splits.values()))
+    console.print(counts)
+
+    if sizes := summary['box_sizes']:
+        boxes = table('training boxes, px', 'least', '5%', 'median', '95%', 'most')
+        for side in ('width', 'height'):
+            boxes.add_row(side, *(f'{value:g}' for value in sizes[side]))
+        anchors = table('anchors', 'input', 'maps', 'targets reached at IoU 0.5')
+        for name, fit in summary['anchors'].items():
+            maps = ' '.join(map(str, fit['maps']))
+            anchors.add_row(name, str(fit['input_size']), maps, f'{fit["coverage"]:.1%}')
+        console.print(boxes, anchors)
+
+    # Errors last, where they stay on the screen.
+    for finding in sorted(summary['findings'], key=lambda f: (f['severity'] == 'error', f['kind'])):
+        line = '{severity}: {kind}: {file}: {message}'.format(**finding)
+        print(line.replace(f'{summary["folder"]}/', ''))
+    if not summary['findings']:
+        print('No problems found.')

@@ -1,0 +1,76 @@
+"""A user's labelled folder, read where it lies."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmdet.datasets import BaseDetDataset
+from mmdet.registry import DATASETS
+
+from mmorbit.datasets.sampler import SeededByDraw
+from mmorbit.datasets.windows import Scene
+from mmorbit.errors import MMOrbitError
+from mmorbit.labels.folder import LabelOptions
+from mmorbit.survey import cached_survey
+from mmorbit.survey.classes import class_key
+
+
+@DATASETS.register_module()
+class FolderDataset(SeededByDraw, BaseDetDataset):
+    """The images of one split of `data_root`, in any label format that `mmorbit check` reads.
+
+    Labels are matched by name to `metainfo['classes']`. A `LoadImageFromFile` step in the pipeline
+    reads through `LoadRaster`; it keeps its name because `DetInferencer` looks for it.
+
+    Args:
+        split: `train`, `val`, `test` or `all`.
+        window: Side of the windows that large scenes are read in: at random for training, and on
+            a grid in `test_mode`.
+        negatives: A folder of further training images, without targets.
+        labels: What the folder does not tell: `format`, `mask_ids` or `class_field`.
+    """
+
+    def __init__(
+        self,
+        split: str,
+        window: int,
+        pipeline: list[dict[str, Any]],
+        negatives: str | None = None,
+        labels: dict[str, str] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.split, self.window, self.negatives = split, window, negatives
+        self.label_options = LabelOptions(**labels or {})
+        steps = [
+            {'type': 'LoadRaster'} if step['type'] == 'LoadImageFromFile' else step
+            for step in pipeline
+        ]
+        super().__init__(pipeline=steps, **kwargs)
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        negatives = Path(self.negatives) if self.negatives else None
+        survey = cached_survey(Path(self.data_root), self.label_options, negatives)
+        survey.raise_errors()
+        images = survey.split(self.split)
+        if not images:
+            raise MMOrbitError(f'{survey.root} has no {self.split} images. Use another split.')
+        known = {class_key(name): number for number, name in enumerate(self.metainfo['classes'])}
+        if unknown := [name for name in survey.classes if class_key(name) not in known]:
+            raise MMOrbitError(
+                f'{survey.root} has the class {unknown[0]!r}, but the model detects '
+                f'{", ".join(self.metainfo["classes"])}. Rename it, or fine-tune with --from.'
+            )
+        numbers = {name: known[class_key(name)] for name in survey.classes}
+        self.scenes = [Scene(image, numbers, self.window) for image in images]
+        if self.test_mode:
+            views = [scene.grid(thin=self.split == 'val') for scene in self.scenes]
+        else:
+            views = [scene.draws() for scene in self.scenes]
+        return [{'img_id': number, **view} for number, some in enumerate(views) for view in some]
+
+    def get_data_info(self, idx: int) -> dict[str, Any]:
+        info = super().get_data_info(idx)
+        scene = self.scenes[info['img_id']]
+        if 'window' not in info:
+            info['window'] = scene.random_window(info.pop('around'), np.random.random(3))
+        return info | scene.describe(info['window'], info.get('core'))

@@ -1,0 +1,87 @@
+"""The windows of one image, and the labels in each."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from mmorbit.fitting.framing import centred_in, tile
+from mmorbit.imagery import outlines
+from mmorbit.imagery.raster import Window
+from mmorbit.labels.records import LabelledImage
+
+LEAST_BACKGROUND_DRAWS = 8
+MOST_EMPTY_VALIDATION_WINDOWS = 64  # of one scene; validation runs every epoch
+
+
+class Scene:
+    """An image that fits the input has one window: all of it."""
+
+    def __init__(self, image: LabelledImage, class_numbers: dict[str, int], side: int) -> None:
+        self.image, self.class_numbers, self.side = image, class_numbers, side
+        self.boxes = np.array([target.box for target in image.targets]).reshape(-1, 4)
+        self.tiles = tile(image.extent, side)
+
+    def grid(self, thin: bool) -> list[dict[str, Any]]:
+        """Windows that cover the image; `thin` leaves out some that have no target."""
+        empty = [pair for pair in self.tiles if not centred_in(self.boxes, pair[0]).any()]
+        stride = -(-len(empty) // MOST_EMPTY_VALIDATION_WINDOWS) if thin and empty else 1
+        skipped = set(empty) - set(empty[::stride])
+        return [{'window': w, 'core': core} for w, core in self.tiles if (w, core) not in skipped]
+
+    def draws(self) -> list[dict[str, Any]]:
+        """Training samples: one for each tile with targets, and half as many from anywhere."""
+        if len(self.tiles) == 1:
+            return [{'window': self.image.extent}]
+        members = (np.flatnonzero(centred_in(self.boxes, core)) for _, core in self.tiles)
+        occupied = [some.tolist() for some in members if len(some)]
+        anywhere = max(len(occupied) // 2, min(len(self.tiles), LEAST_BACKGROUND_DRAWS))
+        return [{'around': targets} for targets in occupied + [[]] * anywhere]
+
+    def random_window(self, around: list[int], chances: np.ndarray) -> Window:
+        """A window that holds one of the targets `around`, placed by three numbers from 0 to 1."""
+        first, last = np.reshape(self.image.extent, (2, 2))
+        size = np.minimum(self.side, last - first)
+        low, high = first, last - size
+        if around:
+            box = self.boxes[around[int(chances[2] * len(around))]]
+            low, high = np.clip([np.ceil(box[2:]) - size, np.floor(box[:2])], low, high)
+        x, y = np.rint(low + chances[:2] * (high - low)).astype(int).tolist()
+        return x, y, x + int(size[0]), y + int(size[1])
+
+    def describe(self, window: Window, core: Window | None) -> dict[str, Any]:
+        """mmdet's record of a window. Scoring also gets its core's targets, uncut and unmoved."""
+        x1, y1, x2, y2 = window
+        clipped = self.boxes.clip((x1, y1, x1, y1), (x2, y2, x2, y2))
+        visible = _areas(clipped) > outlines.LEAST_VISIBLE_SHARE * _areas(self.boxes)
+        instances = []
+        for index in np.flatnonzero(visible).tolist():
+            box = clipped[index] - (x1, y1, x1, y1)
+            instances.append(
+                {**self._instance(index, box), 'mask': self._rings(index, window, box)}
+            )
+        owned = np.flatnonzero(centred_in(self.boxes, core)).tolist() if core else []
+        return {
+            'img_path': self.image.file,
+            'upright': self.image.upright,
+            'width': x2 - x1,
+            'height': y2 - y1,
+            'instances': instances,
+            'scene_instances': [self._instance(index, self.boxes[index]) for index in owned],
+        }
+
+    def _instance(self, index: int, box: np.ndarray) -> dict[str, Any]:
+        target = self.image.targets[index]
+        label = self.class_numbers[target.label]
+        return {'bbox': box.tolist(), 'bbox_label': label, 'ignore_flag': int(target.crowd)}
+
+    def _rings(self, index: int, window: Window, box: np.ndarray) -> list[list[float]]:
+        """Never empty, because `LoadAnnotations` ignores a target that has no mask."""
+        shape = outlines.shape_of_rings(self.image.targets[index].outline)
+        inside = shapely.transform(shape & shapely.box(*window), lambda points: points - window[:2])
+        drawn = inside if inside.area else outlines.inscribed_ellipse(box)
+        return [ring.tolist() for ring in outlines.rings_of_shape(drawn)]
+
+
+def _areas(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)

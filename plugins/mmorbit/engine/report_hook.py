@@ -1,0 +1,83 @@
+"""Keeps a run's record, and writes its report."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from mmdet.registry import HOOKS
+from mmengine.dist import master_only
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmorbit.engine.run_files import CONFIG, RECORD, REPORT
+from mmorbit.evaluation.report import write_report
+from mmorbit.evaluation.report.pictures import training_samples
+from mmorbit.evaluation.report.scorecard import make_scorecard
+from mmorbit.storage import atomic_path, write_json
+
+REPORT_SECONDS = 3
+CURVES = {'val_loss': 'validation loss', 'bbox/AP50': 'AP50', 'bbox/AP': 'AP'}
+
+
+def read_record(folder: Path) -> dict[str, Any]:
+    """A run's `data` folder, `history`, `samples` and `best` scorecard; empty if it has none."""
+    return json.loads((folder / RECORD).read_bytes()) if (folder / RECORD).exists() else {}
+
+
+def scorecard_of(loop: Any, threshold: float, name: str) -> dict[str, Any] | None:
+    for metric in loop.evaluator.metrics:
+        if evaluation := getattr(metric, 'evaluation', None):
+            return make_scorecard(evaluation, loop.dataloader.dataset, threshold, name)
+    return None
+
+
+@HOOKS.register_module()
+class TrainingReportHook(Hook):
+    """Leaves `report.html` on the best model, and `run_config.py`, which needs no other file."""
+
+    priority = 'LOWEST'  # after an earlier run's results are set aside
+
+    def before_train(self, runner: Runner) -> None:
+        self.folder = Path(runner.work_dir)
+        self.losses: list[float] = []
+        if budget := getattr(runner.train_loop, 'budget', None):
+            budget.closing_seconds += REPORT_SECONDS
+        self._begin(runner)
+
+    @master_only
+    def _begin(self, runner: Runner) -> None:
+        self.record = read_record(self.folder) if runner.iter else {}
+        history = self.record.get('history', [])
+        dataset = runner.train_dataloader.dataset
+        self.record |= {
+            'data': getattr(dataset, 'data_root', None),
+            'history': [row for row in history if row['step'] <= runner.iter],
+            'samples': training_samples(dataset),
+        }
+        config = runner.cfg.copy()
+        if config.get('resume'):  # with it set, mmdet's test.py would try to resume training
+            config.resume, config.load_from = False, None
+        with atomic_path(self.folder / CONFIG) as scratch:
+            scratch.write_text(config.pretty_text, encoding='utf-8')
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        self.losses.append(outputs['loss'].item())
+
+    def after_best_model(self, runner: Runner, threshold: float) -> None:
+        self.record['best'] = scorecard_of(runner.val_loop, threshold, 'validation')
+
+    @master_only
+    def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
+        row = {'step': runner.iter, 'training loss': sum(self.losses) / len(self.losses)}
+        self.losses = []
+        row |= {name: float(metrics[key]) for key, name in CURVES.items() if key in metrics}
+        self.record['history'].append(row)
+        write_json(self.folder / RECORD, self.record)
+
+    @master_only
+    def after_train(self, runner: Runner) -> None:
+        write_json(self.folder / RECORD, self.record)
+        title = f'Training: {self.folder.name}'
+        write_report(self.folder / REPORT, title, self.record, self.record.get('best'))

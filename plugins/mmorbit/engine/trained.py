@@ -1,0 +1,56 @@
+"""Opens a trained model in any of its forms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from torch import Tensor, nn
+
+from mmorbit.engine.run_files import PORTABLE
+from mmorbit.errors import MMOrbitError
+from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
+from mmorbit.stack.checkpoints import read_checkpoint, read_state_dict
+from mmorbit.weights.portable import ModelDescription, read_description
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    """Only a portable model has a `description`."""
+
+    path: Path
+    weights: dict[str, Tensor]
+    classes: Sequence[str] | None
+    threshold: float
+    description: ModelDescription | None = None
+
+    def load_into(self, model: nn.Module, data_classes: Sequence[str]) -> None:
+        """Unlike mmengine, refuse weights that only partly fit."""
+        advice = 'Use the config and options that it was trained with.'
+        if self.classes is not None and list(self.classes) != list(data_classes):
+            raise MMOrbitError(
+                f'{self.path} detects {", ".join(self.classes)}, but the data has '
+                f'{", ".join(data_classes)}. {advice}'
+            )
+        try:
+            model.load_state_dict(self.weights)
+        except RuntimeError as error:
+            raise MMOrbitError(
+                f"{self.path} does not fit the config's network. {advice}"
+            ) from error
+
+
+def open_trained(path: Path) -> TrainedModel:
+    """`path` is a run folder, a portable model or a checkpoint."""
+    path = path / PORTABLE if path.is_dir() else path
+    if path.suffix == '.safetensors':
+        described = read_description(path)
+        weights = read_state_dict(path)
+        return TrainedModel(path, weights, described.classes, described.threshold, described)
+    checkpoint = read_checkpoint(path)
+    meta = checkpoint.get('meta', {})
+    return TrainedModel(
+        path,
+        checkpoint.get('state_dict', checkpoint),
+        meta.get('dataset_meta', {}).get('classes'),
+        meta.get('threshold', DEFAULT_THRESHOLD),
+    )

@@ -1,0 +1,28 @@
+"""`report.html`: one file, with its pictures inside it."""
+
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+
+from mmorbit.storage import atomic_path
+
+
+def write_report(
+    path: Path, title: str, training: dict[str, Any], scorecard: dict[str, Any] | None
+) -> None:
+    """`training` has a run's `history` and `samples`; `scorecard` is from `make_scorecard`."""
+    from mmorbit.evaluation.report import charts  # matplotlib is slow to import
+
+    templates = Environment(loader=PackageLoader(__name__, '.'), autoescape=True)
+    history = training.get('history', [])
+    page = templates.get_template('page.html').render(
+        title=title,
+        card=scorecard,
+        samples=training.get('samples', []),
+        loss_chart=charts.curves(history, ('training loss', 'validation loss'), 'loss'),
+        ap_chart=charts.curves(history, ('AP50', 'AP'), 'validation score, %'),
+        precision_chart=charts.precision_recall(scorecard['curves']) if scorecard else None,
+    )
+    with atomic_path(path) as scratch:
+        scratch.write_text(page, encoding='utf-8')

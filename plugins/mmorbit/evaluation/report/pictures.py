@@ -1,0 +1,83 @@
+"""The report's pictures, made from what a dataset gives the network."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from mmorbit.datasets.sampler import Draw
+from mmorbit.evaluation.outcomes import Outcome
+from mmorbit.evaluation.views import picture_of
+from mmorbit.fitting.framing import centred_in
+from mmorbit.imagery.drawing import draw_boxes
+from mmorbit.transforms import SaliencyAugment
+
+THUMBNAIL = 256
+SAMPLES, SALIENCY_SAMPLES = 8, 2
+CONTEXT = 3  # a crop's side, in lengths of its target
+
+
+def training_samples(dataset: Any) -> list[dict[str, str]]:
+    """Augmented samples, the last of them saliency maps if the pipeline makes those."""
+    steps = getattr(getattr(dataset, 'pipeline', None), 'transforms', [])
+    chances = {step: step.prob for step in steps if isinstance(step, SaliencyAugment) and step.prob}
+    samples = []
+    for number, index in enumerate(np.linspace(0, len(dataset) - 1, SAMPLES, dtype=int)):
+        salient = bool(chances) and number >= SAMPLES - SALIENCY_SAMPLES
+        for step in chances:
+            step.prob = float(salient)
+        draw = Draw(index)
+        draw.seed = (0, number)
+        item = dataset[draw]
+        sample, picture = item['data_samples'], picture_of(item['inputs'])
+        truth, scale = sample.gt_instances, THUMBNAIL / max(picture.size)
+        boxes = getattr(truth.bboxes, 'tensor', truth.bboxes).numpy() * scale
+        small = picture.resize((round(picture.width * scale), round(picture.height * scale)))
+        drawn = draw_boxes(small, boxes, truth.labels.tolist(), least_side=0)
+        caption = 'saliency map' if salient else ''
+        samples.append({'picture': _address(drawn), 'file': _name(sample), 'caption': caption})
+    for step, chance in chances.items():
+        step.prob = chance
+    return samples
+
+
+def crops(dataset: Any, chosen: list[Outcome]) -> list[dict[str, str]]:
+    """A close view of each outcome's box."""
+    views: dict[int, list[tuple[int, Any]]] = {outcome.image_id: [] for outcome in chosen}
+    for index in range(len(dataset)):
+        info = dataset.get_data_info(index)
+        if info['img_id'] in views:
+            views[info['img_id']].append((index, info.get('core')))
+    return [_crop(dataset, views[outcome.image_id], outcome) for outcome in chosen]
+
+
+def _crop(dataset: Any, views: list[tuple[int, Any]], outcome: Outcome) -> dict[str, str]:
+    x, y, width, height = outcome.box
+    box = np.array([[x, y, x + width, y + height]])
+    holding = (index for index, core in views if core and centred_in(box, core).all())
+    item = dataset[next(holding, views[0][0])]
+    inputs, sample = item['inputs'], item['data_samples']
+    if isinstance(inputs, list):  # test-time augmentation, whose first view is the plain one
+        inputs, sample = inputs[0], sample[0]
+    box = (box - np.tile(sample.get('window', (0, 0))[:2], 2)) * np.tile(sample.scale_factor, 2)
+    picture = picture_of(inputs)
+    side = min(max(CONTEXT * (box[0, 2:] - box[0, :2]).max(), 64), *picture.size)
+    corner = np.clip((box[0, :2] + box[0, 2:] - side) / 2, 0, np.subtract(picture.size, side))
+    close = picture.resize(
+        (THUMBNAIL, THUMBNAIL), box=(*corner, *np.minimum(corner + side, picture.size))
+    )
+    placed = (box - np.tile(corner, 2)) * THUMBNAIL / side
+    drawn = draw_boxes(close, placed, [max(outcome.truth, outcome.found)], least_side=0)
+    return {'picture': _address(drawn), 'file': _name(sample)}
+
+
+def _name(sample: Any) -> str:
+    return Path(sample.img_path).name
+
+
+def _address(picture: Image.Image) -> str:
+    picture.save(buffer := io.BytesIO(), 'JPEG', quality=85)
+    return 'data:image/jpeg;base64,' + base64.b64encode(buffer.getvalue()).decode()

@@ -1,0 +1,1 @@
+"""Input size, windows and anchors that suit a set of labels. Nothing here loads torch."""

@@ -1,0 +1,77 @@
+"""How images reach a square input: whole and resized, or as windows."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmorbit.imagery.raster import Window
+from mmorbit.labels.records import LabelledImage
+
+SMALLEST_INPUT, LARGEST_INPUT, SCENE_INPUT = 256, 800, 512
+SIZE_STEP = 32
+MOST_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
+OVERLAP = 0.25
+
+
+def longer_side(extent: Window) -> int:
+    return max(extent[2] - extent[0], extent[3] - extent[1])
+
+
+def needs_windows(extent: Window, window: int) -> bool:
+    return longer_side(extent) > MOST_SHRINKING * window
+
+
+def centred_in(boxes: np.ndarray, area: Window) -> np.ndarray:
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    return ((centres >= area[:2]) & (centres < area[2:])).all(axis=1)
+
+
+def fit_input_size(images: Sequence[LabelledImage]) -> int:
+    """About the size of most images that can be taken whole."""
+    sides = [longer_side(i.extent) for i in images if not needs_windows(i.extent, LARGEST_INPUT)]
+    if 2 * len(sides) < len(images):
+        return SCENE_INPUT
+    size = SIZE_STEP * round(np.percentile(sides, 90) / SIZE_STEP)
+    return int(np.clip(size, SMALLEST_INPUT, LARGEST_INPUT))
+
+
+def window_side(images: Sequence[LabelledImage], input_size: int) -> int:
+    """The input size, for native resolution, unless windows that small would cut up the targets."""
+    lengths = [
+        max(x2 - x1, y2 - y1)
+        for image in images
+        if needs_windows(image.extent, input_size)
+        for x1, y1, x2, y2 in (target.box for target in image.targets)
+    ]
+    return max(input_size, int(2 * np.percentile(lengths, 95)) if lengths else 0)
+
+
+def boxes_at_input(images: Sequence[LabelledImage], input_size: int) -> np.ndarray:
+    """Every target as (centre x, centre y, width, height) in the network's pixels."""
+    window, rows = window_side(images, input_size), []
+    for image in images:
+        side = window if needs_windows(image.extent, window) else longer_side(image.extent)
+        rows += [(*target.box, input_size / side) for target in image.targets if not target.crowd]
+    table = np.array(rows).reshape(-1, 5)
+    boxes = table[:, :4] * table[:, 4:]
+    return np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2 % input_size, boxes[:, 2:] - boxes[:, :2]])
+
+
+def tile(extent: Window, window: int) -> list[tuple[Window, Window]]:
+    """Overlapping windows, each with its core; the cores cover the extent exactly once."""
+    if not needs_windows(extent, window):
+        return [(extent, extent)]
+    columns, rows = (_spans(extent[axis], extent[axis + 2], window) for axis in (0, 1))
+    return [
+        ((x[0], y[0], x[1], y[1]), (x[2], y[2], x[3], y[3]))
+        for y, x in itertools.product(rows, columns)
+    ]
+
+
+def _spans(first: int, last: int, window: int) -> list[tuple[int, int, int, int]]:
+    side = min(window, last - first)
+    count = 1 + int(np.ceil((last - first - side) / (window * (1 - OVERLAP))))
+    starts = np.linspace(first, last - side, count).round().astype(int).tolist()
+    borders = [first, *((a + b + side) // 2 for a, b in itertools.pairwise(starts)), last]
+    return [(start, start + side, borders[n], borders[n + 1]) for n, start in enumerate(starts)]

@@ -1,0 +1,117 @@
+"""The files under a data folder, and which image a label means."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.raster import IMAGE_SUFFIXES
+from mmorbit.labels.findings import Findings
+
+SKIPPED_FOLDERS = ('__MACOSX', 'work_dirs')
+MASK_FOLDER = re.compile(
+    r'(.*[ _-])?(masks?|labels?|gt|annotations?|instances?|segmentations?(class|object)?)([ _-].*)?'
+)
+MASK_SUFFIX = re.compile(r'[_.-]mask$', re.IGNORECASE)
+SPLIT_WORD = re.compile(r'(?<![a-z])(train(?:ing|val)?|val(?:id|idation)?|test(?:ing)?)(?![a-z])')
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """What a folder may not tell by itself."""
+
+    format: str | None = None
+    mask_ids: str | None = None
+    class_field: str | None = None
+
+
+class Folder:
+    def __init__(self, root: Path, findings: Findings) -> None:
+        if not root.is_dir():
+            raise MMOrbitError(f'No folder at {root}. Check the path.')
+        self.root, self.findings = root, findings
+        self.files = list(walk(root))
+        pictures = [path for path in self.files if path.suffix.lower() in IMAGE_SUFFIXES]
+        self.masks = [path for path in pictures if self._is_mask(path)]
+        if len(self.masks) == len(pictures):  # then the folder's name meant something else
+            self.masks = []
+        self.images = sorted(set(pictures) - set(self.masks), key=str)
+        self._by_stem = defaultdict(list)
+        for image in self.images:
+            self._by_stem[folded(image.stem)].append(image)
+
+    def with_suffix(self, *suffixes: str) -> list[Path]:
+        return [path for path in self.files if path.suffix.lower() in suffixes]
+
+    def folders_of(self, path: Path) -> tuple[str, ...]:
+        return tuple(map(folded, path.parts[len(self.root.parts) : -1]))
+
+    def split_of(self, path: Path) -> str:
+        """The split that the innermost folder to name one puts `path` in."""
+        return next(filter(None, map(split_named, reversed(self.folders_of(path)))), '')
+
+    def matches(self, label: Path, name: str, split: str = '') -> list[Path]:
+        """The images that best fit `name`, a path from any system with or without its suffix."""
+        stated = PureWindowsPath(name.strip())
+        has_suffix = stated.suffix.lower() in IMAGE_SUFFIXES
+        candidates = self._by_stem.get(folded(stated.stem if has_suffix else stated.name), [])
+        if len(candidates) < 2:
+            return candidates
+        split, stated_folders = split or self.split_of(label), map(folded, stated.parts[:-1])
+        named, near = set(stated_folders), set(self.folders_of(label))
+        closeness = [
+            (
+                len(named & set(self.folders_of(image))),
+                self.split_of(image) == split,
+                len(near & set(self.folders_of(image))),
+                image.name == stated.name,
+                image.stem in (stated.stem, stated.name),
+            )
+            for image in candidates
+        ]
+        best = max(closeness)
+        return [image for image, fit in zip(candidates, closeness, strict=True) if fit == best]
+
+    def image_for(self, label: Path, *names: str | None, split: str = '') -> Path | None:
+        """The image for the first of `names` that has one; otherwise a finding."""
+        for name in filter(None, names):
+            found = self.matches(label, name, split)
+            if len(found) > 1:
+                raise ValueError(f'{name} could be {found[0]} or {found[1]}; rename one')
+            if found:
+                return found[0]
+        self.findings.warn('missing image', label, f'no image is named {names[0]}; labels left out')
+        return None
+
+    def _is_mask(self, path: Path) -> bool:
+        folders = self.folders_of(path)
+        return bool(MASK_SUFFIX.search(path.stem)) or any(map(MASK_FOLDER.fullmatch, folders))
+
+
+def walk(root: Path) -> Iterator[Path]:
+    """The files that are not hidden, in a fixed order, following links but never in a circle."""
+    visited = set()
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(folder)) in visited:
+            subfolders.clear()
+            continue
+        visited.add(real)
+        subfolders[:] = sorted(n for n in subfolders if n[0] != '.' and n not in SKIPPED_FOLDERS)
+        yield from (Path(folder, name) for name in sorted(names) if name[0] != '.')
+
+
+def folded(name: str) -> str:
+    """macOS stores accents apart from their letters, and Windows ignores case."""
+    return unicodedata.normalize('NFC', name).casefold()
+
+
+def split_named(name: str) -> str:
+    words = {word[0] for word in SPLIT_WORD.finditer(folded(name))}
+    splits = {
+        split for split in ('train', 'val', 'test') for word in words if word.startswith(split)
+    }
+    return splits.pop() if len(splits) == 1 else ''

@@ -1,0 +1,78 @@
+"""A recipe and data, as a checked and fitted config for training."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from mmengine.config import Config
+
+from mmorbit.engine.export import dataset_of
+from mmorbit.engine.trained import open_trained
+from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
+from mmorbit.fitting.framing import boxes_at_input, fit_input_size, window_side
+from mmorbit.recipes import anchors, folder
+from mmorbit.recipes.loading import use_mstar
+from mmorbit.survey import DataSource, cached_survey
+from mmorbit.survey.imagery import choose_rule
+from mmorbit.survey.summary import check_trainable, short_summary
+
+POOR_COVERAGE = 0.8
+Say = Callable[[str], None]
+
+
+def prepare_training(
+    config: Config, source: DataSource | None, start: Path | None, fit: bool | None, say: Say
+) -> None:
+    """`start` is a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
+    recipe_fits = config.pop('fit_anchors', False)
+    described = open_trained(start).description if start else None
+    if start:
+        config.model.backbone.init_cfg = None
+        hook = {'type': 'FineTuneHook', 'source': str(start.absolute())}
+        config.custom_hooks = [*config.get('custom_hooks', []), hook]
+    if not source or use_mstar(config, source):
+        if recipe_fits if fit is None else fit:
+            boxes = anchors.sampled_boxes(config)
+            _fit_anchors(config, lambda size: boxes, anchors.layout_of(config).input_size, say)
+        return
+
+    survey = cached_survey(source.root, source.labels, source.negatives)
+    steps = described.preprocessing if described else dataset_of(config, 'test')['pipeline']
+    rule = choose_rule(survey, source.units, source.band, folder.rule_of(steps))
+    check_trainable(survey)
+    survey.raise_errors()
+    say(short_summary(survey, rule))
+    if described:  # its head is only of use with its own anchors
+        config.model = described.network
+    folder.require_box_detector(config)
+
+    images = survey.split('train')
+    size = anchors.generator_of(config).get('input_size') or fit_input_size(images)
+    if (recipe_fits and not described) if fit is None else fit:
+        size = fit_input_size(images)
+        _fit_anchors(config, lambda size: boxes_at_input(images, size), size, say)
+    elif anchors.can_fit(config):
+        layout = anchors.layout_of(config)
+        size = layout.input_size
+        reached = coverage(boxes_at_input(images, size), layout)
+        advice = ' Pass --fit-anchors to reach more.' if reached < POOR_COVERAGE else ''
+        say(f'Anchors reach {_reach(reached, layout)}.{advice}')
+    window = window_side(images, size)
+    if window > size:
+        say(f'Large images are read in windows of {window} px, to hold their targets whole.')
+    split = folder.default_test_split(survey, trained_on_it=True)
+    framing = folder.square_framing(size)
+    folder.use_folder(config, source, survey.classes, rule, framing, window, split)
+
+
+def _fit_anchors(
+    config: Config, boxes_at: Callable[[int], np.ndarray], size: int, say: Say
+) -> None:
+    layouts = anchors.layout_of(config), fit_layout(boxes_at(size), size)
+    before, after = (_reach(coverage(boxes_at(one.input_size), one), one) for one in layouts)
+    anchors.apply_layout(config, layouts[1])
+    say(f'Anchors reach {before} before fitting, and {after} after.')
+
+
+def _reach(share: float, layout: AnchorLayout) -> str:
+    return f'{share:.1%} of targets ({layout.input_size} px input, {len(layout.maps)} maps)'

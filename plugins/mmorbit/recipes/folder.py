@@ -1,0 +1,112 @@
+"""Points a recipe at a user's folder."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from mmengine.config import Config
+
+from mmorbit.engine.export import dataset_of
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.radiometry import Rule
+from mmorbit.survey import DataSource, Survey
+
+# These depend on the data, so they are replaced; a recipe's other steps are its augmentation.
+FRAMING_STEPS = (
+    'LoadImageFromFile', 'Radiometry', 'LoadAnnotations', 'RandomCrop',
+    'Resize', 'RandomResize', 'Pad', 'PackDetInputs',
+)  # fmt: skip
+META_KEYS = (
+    'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
+    'instances', 'window', 'core', 'scene_instances',
+)  # fmt: skip
+HELPER_VARIABLES = (
+    'load',
+    'labels',
+    'resize',
+    'pack',
+    'dataset',
+    'train_pipeline',
+    'test_pipeline',
+)
+
+Steps = list[dict[str, Any]]
+
+
+def square_framing(size: int) -> Steps:
+    return [
+        {'type': 'Resize', 'scale': (size, size), 'keep_ratio': True},
+        {'type': 'Pad', 'size': (size, size)},
+    ]
+
+
+def rule_of(steps: Steps) -> Rule | None:
+    for step in steps:
+        if step['type'] == 'Radiometry':
+            return Rule(**{key: step[key] for key in step if key != 'type'})
+    return None
+
+
+def use_folder(
+    config: Config,
+    source: DataSource,
+    classes: Sequence[str],
+    rule: Rule,
+    framing: Steps,
+    window: int,
+    test_split: str,
+) -> None:
+    """Replace the datasets, their metrics and the number of classes."""
+    reading = [
+        {'type': 'LoadImageFromFile', 'color_type': 'unchanged'},
+        {'type': 'Radiometry', **asdict(rule)},
+    ]
+    labels = {'type': 'LoadAnnotations'}
+    outlines = {**labels, 'with_mask': True, 'poly2mask': False}
+    recipe = dataset_of(config, 'train')['pipeline']
+    augmentation = [step for step in recipe if step['type'] not in FRAMING_STEPS]
+    steps = {
+        'train': [*reading, outlines, *augmentation, *framing],
+        'val': [*reading, labels, *framing],  # the loss needs its labels resized with the image
+        'test': [*reading, *framing, labels],
+    }
+    for side, pipeline in steps.items():
+        config[f'{side}_dataloader'].dataset = {
+            'type': 'FolderDataset',
+            'data_root': str(source.root.absolute()),
+            'negatives': source.negatives and str(source.negatives.absolute()),
+            'labels': asdict(source.labels),
+            'metainfo': {'classes': tuple(classes)},
+            'split': test_split if side == 'test' else side,
+            'window': window,
+            'test_mode': side != 'train',
+            'pipeline': [*pipeline, {'type': 'PackDetInputs', 'meta_keys': META_KEYS}],
+        }
+    config.val_evaluator = {'type': 'ClasswiseCocoMetric', 'choose_threshold': True}
+    config.test_evaluator = {'type': 'ClasswiseCocoMetric'}
+    for part in _parts(config.model):
+        if 'num_classes' in part:
+            part['num_classes'] = len(classes)
+    for name in HELPER_VARIABLES:
+        config.pop(name, None)
+
+
+def require_box_detector(config: Config) -> None:
+    if any('mask_head' in part for part in _parts(config.model)):
+        raise MMOrbitError('--data trains box detectors. Use a recipe that has no mask head.')
+
+
+def default_test_split(survey: Survey, trained_on_it: bool) -> str:
+    """Its own test images; else its validation images; else, if the model never saw it, all."""
+    if survey.split('test'):
+        return 'test'
+    return 'val' if trained_on_it or 'val' in survey.own_splits else 'all'
+
+
+def _parts(node: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(node, dict):
+        yield node
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for child in node:
+            yield from _parts(child)

@@ -1,0 +1,42 @@
+"""Settles how a set's images are to be read."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.radiometry import Rule, interpret
+from mmorbit.imagery.raster import open_raster
+from mmorbit.survey import Survey
+
+
+def choose_rule(
+    survey: Survey, units: str | None, band: str | None, start: Rule | None = None
+) -> Rule:
+    """A model's rule, or else the one that the images suggest, amended by the user's options.
+
+    Images that cannot be read by it join the survey's findings.
+    """
+    probes = {image.file: survey.probes[image.file] for image in survey.images}
+    mostly_colour = 2 * sum(probe.colour for probe in probes.values()) > len(probes)
+    rule = start or Rule(optical=mostly_colour and not band)
+    if band:
+        rule = replace(rule, band=band)
+    if units == 'optical':
+        rule = replace(rule, optical=True)
+    elif units and any(probe.floating for probe in probes.values()):
+        rule = replace(rule, optical=False, float_units=units)
+    elif units:
+        rule = replace(rule, optical=False, integer_units=units)
+
+    for file, probe in probes.items():
+        if probe.colour and not rule.optical and not rule.band:
+            survey.findings.warn(
+                'colour image', file, 'is in colour among SAR images; read as grey'
+            )
+        if rule.band or not probe.plain:
+            try:
+                with open_raster(Path(file)) as raster:
+                    interpret(raster.sample(), raster.bands, rule, 'the image')
+            except MMOrbitError as error:
+                survey.findings.error('needs an option', file, str(error))
+    return rule

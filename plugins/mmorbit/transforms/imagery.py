@@ -1,0 +1,55 @@
+"""The one path from an image file to the network's input."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+
+from mmorbit.imagery.radiometry import Reading, Rule, network_input, plan_reading
+from mmorbit.imagery.raster import Bands, open_raster
+
+
+@TRANSFORMS.register_module()
+class LoadRaster(BaseTransform):
+    """Reads `img_path`, or its `window`, with its values as stored. `Radiometry` comes next."""
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        with open_raster(Path(results['img_path']), results.get('upright', True)) as raster:
+            results['img'], results['bands'] = raster.read(results.get('window')), raster.bands
+        shape = results['img'].shape[:2]
+        results['img_shape'] = results['ori_shape'] = shape
+        results['partial'] = shape != (raster.height, raster.width)
+        return results
+
+
+@TRANSFORMS.register_module()
+class Radiometry(BaseTransform):
+    """Brings SAR to linear amplitude with its clutter at `clutter_grey`, in three channels.
+
+    Takes the fields of `mmorbit.imagery.radiometry.Rule`. With `optical=True` images stay as they
+    are. After mmcv's loader, use `color_type='unchanged'` so that 16-bit and float values survive.
+    """
+
+    def __init__(self, **rule: Any) -> None:
+        self.rule = Rule(**rule)
+        self.scene_readings: dict[str, Reading] = {}
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        pixels, bands = np.atleast_3d(results['img']), results.get('bands', Bands())
+        path = results.get('img_path') or 'The image'
+        if not results.get('partial'):
+            reading = plan_reading(pixels, bands, self.rule, path)
+        elif path in self.scene_readings:
+            reading = self.scene_readings[path]
+        else:  # a window takes its gain from the whole scene
+            with open_raster(Path(path), results.get('upright', True)) as raster:
+                reading = plan_reading(raster.sample(), bands, self.rule, path)
+            self.scene_readings[path] = reading
+        results['img'] = np.ascontiguousarray(network_input(pixels, bands, reading))
+        return results
+
+    def __repr__(self) -> str:
+        return f'{type(self).__name__}({asdict(self.rule)})'
