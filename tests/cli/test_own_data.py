@@ -2,6 +2,7 @@ import base64
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from html.parser import HTMLParser
@@ -167,3 +168,26 @@ def test_colour_sets_are_left_as_they_are(tmp_path, capsys):
 def test_check_loads_no_torch(data):
     code = "import sys, mmorbit.cli; mmorbit.cli.main(); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, '-c', code, 'check', data], check=True, capture_output=True)
+
+
+def test_the_training_folder_is_known_by_any_path(tiny_config, written, tmp_path):
+    root = written('labelme')
+    shutil.rmtree(root / 'test')
+    run('train', tiny_config, '--data', root, '--work-dir', tmp_path / 'run')
+    run('test', tiny_config, '--data', root / 'train' / '..', '--work-dir', tmp_path / 'run')
+    assert json.loads((tmp_path / 'run/metrics.json').read_text())['split'] == 'val'
+
+
+def test_a_stock_mmdet_config_takes_a_folder(data, tmp_path):
+    (tmp_path / 'stock.py').write_text("_base_ = 'mmdet::retinanet/retinanet_r18_fpn_1x_coco.py'")
+    small = [
+        'model.backbone.init_cfg=None',
+        'model.neck.out_channels=8',
+        'model.bbox_head.in_channels=8',
+        'model.bbox_head.feat_channels=8',
+        'train_cfg.max_epochs=1',
+    ]
+    common = ['--data', data, '--work-dir', tmp_path / 'run']
+    run('train', tmp_path / 'stock.py', *common, '--amp', '--cfg-options', *small)
+    run('test', tmp_path / 'run/run_config.py', tmp_path / 'run/best.pth', *common)
+    assert tuple(json.loads((tmp_path / 'run/metrics.json').read_text())['per_class']) == NAMES

@@ -222,3 +222,35 @@ def test_geojson_lands_on_sentinel_1s_control_points(real_data, tmp_path, survey
     put(tmp_path / 'ships.geojson', json.dumps(dict(features=[dict(geometry=geometry)])))
     (target,) = survey(tmp_path).images[0].targets
     np.testing.assert_allclose(target.box, bounds([(p.col, p.row) for p in points]), atol=0.02)
+
+
+def test_a_missing_image_is_not_replaced_from_another_split(written, survey):
+    root = written('yolo')
+    for split, number in (('train', 1), ('test', 4), ('train', 2), ('test', 8)):
+        for path in root.glob(f'{split}/*/scène {number}.*'):
+            path.rename(path.with_stem('first' if number in (1, 4) else 'second'))
+    (root / 'test/images/second.png').unlink()
+    found = survey(root)
+    assert [f.kind for f in found.findings if 'second' in f.file] == ['missing image']
+    assert [len(image.targets) for image in found.images if 'second' in image.file] == [2]
+
+
+def test_images_of_masks_are_not_masks(written, survey):
+    root = written('labelme')
+    clean = contents(survey(root))
+    (root / 'train').rename(root / 'train_with_mask')
+    assert contents(survey(root)) == clean
+
+
+@pytest.mark.parametrize(
+    ('old', 'new', 'cause'),
+    [
+        ('"boat"', 'null', 'None is no class name'),
+        ('"boat"', '"{{fileDirname}}"', 'cannot be a class'),
+        ('"polygon"', '"blob"', "'blob' is unknown"),
+    ],
+)
+def test_values_that_mean_nothing_are_errors(old, new, cause, written, survey):
+    root = written('labelme')
+    rewrite(root, lambda text: text.replace(old, new))
+    assert cause in survey(root).findings.errors[0].message

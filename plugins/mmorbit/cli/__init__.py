@@ -1,6 +1,7 @@
 """The `mmorbit` command."""
 
 import argparse
+import io
 import sys
 import time
 import warnings
@@ -24,12 +25,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command.add_arguments(commands.add_parser(name, help=summary, description=summary))
     options = parser.parse_args(arguments)
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors='backslashreplace')  # names come in any script
     # mmdet's use of older torch and setuptools interfaces is nothing that its users can mend.
     warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
     try:
         COMMANDS[options.command].run(options)
     except (MMOrbitError, OSError) as error:
-        print(f'mmorbit: {error}', file=sys.stderr)
+        # One raised in a loader's worker comes back at the end of that worker's traceback.
+        cause = str(error).rpartition('MMOrbitError: ')[2].strip()
+        print(f'mmorbit: {cause}', file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

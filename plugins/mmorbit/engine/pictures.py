@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from mmdet.registry import HOOKS
+from mmengine.dist import barrier, is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
@@ -26,6 +27,10 @@ class DetectionPicturesHook(Hook):
     def before_test(self, runner: Runner) -> None:
         self.folder = Path(runner.work_dir, PICTURES)
         self.folder.mkdir(exist_ok=True)
+        if is_main_process():
+            for stale in self.folder.glob('[0-9]*_*.jpg'):
+                stale.unlink()
+        barrier()
 
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None

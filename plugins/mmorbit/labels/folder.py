@@ -36,13 +36,15 @@ class Folder:
         self.root, self.findings = root, findings
         self.files = list(walk(root))
         pictures = [path for path in self.files if path.suffix.lower() in IMAGE_SUFFIXES]
-        self.masks = [path for path in pictures if self._is_mask(path)]
-        if len(self.masks) == len(pictures):  # then the folder's name meant something else
-            self.masks = []
+        self.masks = self._find_masks(pictures)
         self.images = sorted(set(pictures) - set(self.masks), key=str)
         self._by_stem = defaultdict(list)
         for image in self.images:
             self._by_stem[folded(image.stem)].append(image)
+        # Where each split has its own 1.jpg, a missing one must not be taken from another split.
+        self._splits_reuse_names = any(
+            len(set(map(self.split_of, same))) > 1 for same in self._by_stem.values() if same[1:]
+        )
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -57,12 +59,14 @@ class Folder:
     def matches(self, label: Path, name: str, split: str = '') -> list[Path]:
         """The images that best fit `name`, a path from any system with or without its suffix."""
         stated = PureWindowsPath(name.strip())
-        has_suffix = stated.suffix.lower() in IMAGE_SUFFIXES
-        candidates = self._by_stem.get(folded(stated.stem if has_suffix else stated.name), [])
-        if len(candidates) < 2:
+        stem = stated.stem if stated.suffix.lower() in IMAGE_SUFFIXES else stated.name
+        candidates = self._by_stem.get(folded(stem)) or self._by_stem.get(folded(stated.name), [])
+        if len(candidates) < 2 and not self._splits_reuse_names:
             return candidates
-        split, stated_folders = split or self.split_of(label), map(folded, stated.parts[:-1])
-        named, near = set(stated_folders), set(self.folders_of(label))
+        named, near = set(map(folded, stated.parts[:-1])), set(self.folders_of(label))
+        split = split or self.split_of(label)
+        allowed = {'', split, *map(split_named, named)}
+        candidates = [c for c in candidates if not split or self.split_of(c) in allowed]
         closeness = [
             (
                 len(named & set(self.folders_of(image))),
@@ -73,23 +77,35 @@ class Folder:
             )
             for image in candidates
         ]
-        best = max(closeness)
+        best = max(closeness, default=None)
         return [image for image, fit in zip(candidates, closeness, strict=True) if fit == best]
 
     def image_for(self, label: Path, *names: str | None, split: str = '') -> Path | None:
         """The image for the first of `names` that has one; otherwise a finding."""
+        ambiguity = ''
         for name in filter(None, names):
             found = self.matches(label, name, split)
-            if len(found) > 1:
-                raise ValueError(f'{name} could be {found[0]} or {found[1]}; rename one')
-            if found:
+            if len(found) == 1:
                 return found[0]
+            ambiguity = (
+                f'{name} could be {found[0]} or {found[1]}; rename one' if found else ambiguity
+            )
+        if ambiguity:
+            raise ValueError(ambiguity)
         self.findings.warn('missing image', label, f'no image is named {names[0]}; labels left out')
         return None
 
-    def _is_mask(self, path: Path) -> bool:
-        folders = self.folders_of(path)
-        return bool(MASK_SUFFIX.search(path.stem)) or any(map(MASK_FOLDER.fullmatch, folders))
+    def _find_masks(self, pictures: list[Path]) -> list[Path]:
+        """Named like masks and paired with images: a folder called with_mask holds none."""
+        named = [
+            path
+            for path in pictures
+            if MASK_SUFFIX.search(path.stem)
+            or any(map(MASK_FOLDER.fullmatch, self.folders_of(path)))
+        ]
+        images = {folded(path.stem) for path in set(pictures) - set(named)}
+        paired = {path.parent for path in named if folded(MASK_SUFFIX.sub('', path.stem)) in images}
+        return [path for path in named if path.parent in paired]
 
 
 def walk(root: Path) -> Iterator[Path]:

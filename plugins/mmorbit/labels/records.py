@@ -70,6 +70,12 @@ def numbers(values: Iterable[object]) -> tuple[float, ...]:
     return parsed
 
 
+def class_name(value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise ValueError(f'{value!r} is no class name')
+    return str(value)
+
+
 def stated_size(width: object, height: object) -> tuple[int, int] | None:
     """Tools write 0, or nothing, for a size that they do not know."""
     across, down = (round(side) for side in numbers([width or 0, height or 0]))

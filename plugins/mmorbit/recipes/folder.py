@@ -73,8 +73,8 @@ def use_folder(
     for side, pipeline in steps.items():
         config[f'{side}_dataloader'].dataset = {
             'type': 'FolderDataset',
-            'data_root': str(source.root.absolute()),
-            'negatives': source.negatives and str(source.negatives.absolute()),
+            'data_root': str(source.root.resolve()),
+            'negatives': source.negatives and str(source.negatives.resolve()),
             'labels': asdict(source.labels),
             'metainfo': {'classes': tuple(classes)},
             'split': test_split if side == 'test' else side,

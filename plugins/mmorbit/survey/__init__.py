@@ -57,7 +57,7 @@ def cached_survey(root: Path, options: LabelOptions, negatives: Path | None = No
     """A run asks once for each split; the work is repeated only if a file has changed."""
     files = [path for top in (root, negatives) if top for path in walk(top) if path.exists()]
     stamp = hash(tuple((p.absolute(), p.stat().st_size, p.stat().st_mtime_ns) for p in files))
-    survey = _survey_as_of(stamp, root.absolute(), options, negatives and negatives.absolute())
+    survey = _survey_as_of(stamp, root.resolve(), options, negatives and negatives.resolve())
     return replace(survey, findings=Findings(survey.findings))
 
 
@@ -69,11 +69,11 @@ def _survey_as_of(stamp: int, root: Path, options: LabelOptions, negatives: Path
 def survey_folder(root: Path, options: LabelOptions, negatives: Path | None = None) -> Survey:
     """Read and check everything, and change nothing on disk."""
     findings = Findings()
-    folder = Folder(root.absolute(), findings)
+    folder = Folder(root.resolve(), findings)
     if not options.format and looks_like_mstar(folder.root, folder.images):
         raise MMOrbitError(f'{root} holds MSTAR chips. Train on them with ssd_resnet_mstar.')
     label_format, claims = read_labels(folder, options)
-    extra = Folder(negatives.absolute(), findings).images if negatives else []
+    extra = Folder(negatives.resolve(), findings).images if negatives else []
     if negatives and not extra:
         raise MMOrbitError(f'No images under {negatives}. Check the path after --negatives.')
     claims += _unlabelled(folder, claims, label_format, extra)

@@ -23,7 +23,8 @@ def unify_classes(
     chosen: dict[str, str] = {}
     for label in sorted(counts, key=lambda label: (-counts[label], label)):
         name = chosen.setdefault(class_key(label), ' '.join(label.split()))
-        if not name or '{{' in name:  # mmengine expands {{...}} even inside a config's strings
+        # mmengine expands {{...}} even inside a config's strings.
+        if not name or '{{' in name or re.search(r'[\x00-\x1f]', name):
             findings.error('class name', example[label], f'{label!r} cannot be a class; rename it')
         elif name != label:
             findings.warn('class spelling', example[label], f'{label!r} is counted as {name!r}')

@@ -9,7 +9,7 @@ from mmorbit.imagery.outlines import rings_of_shape, shape_of_mask
 from mmorbit.imagery.raster import MOST_PICTURE_PIXELS
 from mmorbit.labels.files import read_json
 from mmorbit.labels.folder import Folder, LabelOptions, split_named
-from mmorbit.labels.records import Claim, Target, numbers, stated_size
+from mmorbit.labels.records import Claim, Target, class_name, numbers, stated_size
 
 OTHER_TASKS = ('captions_', 'person_keypoints_')  # COCO ships these beside instances_*.json
 
@@ -34,7 +34,7 @@ def _read_file(folder: Folder, path: Path) -> Iterator[Claim]:
             for key, known in (('category_id', names), ('image_id', images)):
                 if str(annotation[key]) not in known:
                     raise ValueError(f'its {key} {annotation[key]} is not listed')
-            label = str(names[str(annotation['category_id'])]['name'])
+            label = class_name(names[str(annotation['category_id'])]['name'])
             targets[str(annotation['image_id'])].append(_target(label, annotation))
     for image_id, entry in images.items():
         if image := folder.image_for(path, entry['file_name'], split=split):

@@ -8,9 +8,10 @@ from typing import Any
 
 from mmorbit.labels.files import read_json
 from mmorbit.labels.folder import Folder, LabelOptions
-from mmorbit.labels.records import Claim, Target, numbers, stated_size
+from mmorbit.labels.records import Claim, Target, class_name, numbers, stated_size
 
 BOXES, POLYGONS = ('rectangle', 'mask'), ('polygon', 'rotation', 'oriented_rectangle')
+NO_AREA = ('point', 'points', 'line', 'linestrip')
 
 
 def read(folder: Folder, files: list[Path], options: LabelOptions) -> Iterator[Claim]:
@@ -30,13 +31,15 @@ def read(folder: Folder, files: list[Path], options: LabelOptions) -> Iterator[C
 
 
 def _part(shape: dict[str, Any]) -> Target | None:
-    label, kind = str(shape['label']), shape.get('shape_type') or 'polygon'
+    label, kind = class_name(shape['label']), (shape.get('shape_type') or 'polygon').strip().lower()
     points = [numbers(point) for point in shape['points']]
     if kind == 'circle':
         (x, y), radius = points[0], math.dist(*points)
         return Target(label, (x - radius, y - radius, x + radius, y + radius))
-    if kind not in BOXES + POLYGONS:
+    if kind in NO_AREA:
         return None
+    if kind not in BOXES + POLYGONS:
+        raise ValueError(f'the shape type {kind!r} is unknown')
     target = Target.outlined(label, [[value for x, y in points for value in (x, y)]])
     return target if kind in POLYGONS else Target(label, target.box)
 
