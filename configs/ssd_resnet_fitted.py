@@ -6,5 +6,5 @@ fit_anchors = True
 epochs = 30
 train_cfg = dict(max_epochs=epochs)
 param_scheduler = [dict(type='CosineAnnealingLR', end=epochs, convert_to_iter_based=True)]
-default_hooks = dict(checkpoint=dict(monitor='bbox/AP', rule='greater'))
+default_hooks = dict(checkpoint=dict(monitor='score/AP', rule='greater'))
 custom_hooks = []

@@ -2,5 +2,4 @@ _base_ = [
     '_base_/models/ssd_resnet.py',
     '_base_/datasets/mstar.py',
     '_base_/schedules/plateau.py',
-    '_base_/runtime.py',
 ]

@@ -5,11 +5,10 @@ randomness = dict(seed=0)
 default_hooks = dict(
     logger=dict(type='LoggerHook', interval=10),
     param_scheduler=dict(type='PacedSchedulerHook'),
-    checkpoint=dict(type='RunCheckpointHook', monitor='val_loss', rule='less'),
+    checkpoint=dict(type='RunCheckpointHook', monitor='score/AP', rule='greater'),
     visualization=dict(type='DetVisualizationHook'),
     # Among the defaults, so that a config's own custom_hooks list does not displace them.
     tuned_path=dict(type='TunedPathHook'),
-    val_loss=dict(type='ValLossHook'),
 )
 env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0))
 

@@ -87,7 +87,7 @@ def test_mmdets_test_script_takes_the_runs_config(trained, tmp_path):
     script = Path(mmdet.__file__).parent / '.mim/tools/test.py'
     command = [sys.executable, script, trained / 'run_config.py', trained / 'best.pth']
     printed = subprocess.run([*command, '--work-dir', tmp_path], capture_output=True, text=True)
-    assert 'bbox/AP50' in printed.stdout, printed.stderr
+    assert 'score/AP50' in printed.stdout, printed.stderr
 
 
 def test_the_inferencer_gives_the_network_what_testing_does(trained, data):

@@ -66,7 +66,7 @@ def test_a_scene_is_scored_whole(scenes, tiny_config):
         boxes = torch.tensor(bright_boxes(item['inputs']))
         found = dict(bboxes=boxes, scores=torch.ones(len(boxes)), labels=boxes[:, 0].long() * 0)
         metric.process({}, [{**item['data_samples'].to_dict(), 'pred_instances': found}])
-    assert metric.evaluate(len(dataset))['bbox/AP50'] == pytest.approx(100)
+    assert metric.evaluate(len(dataset))['score/AP50'] == pytest.approx(100)
     assert len(metric.evaluation.cocoGt.anns) == len(metric.evaluation.cocoDt.anns) == 35
 
 

@@ -30,26 +30,26 @@ def test_scores_agree_with_mmdets_coco_and_voc_metrics(seed):
         found = boxes.repeat(2, axis=0) + rng.normal(0, 3, (4, 4))
         images.append((boxes, labels, found, rng.integers(0, 2, 4), rng.random(4)))
     ours, coco = score(images), score(images, CocoMetric())
-    assert ours['bbox/AP50'] == pytest.approx(100 * coco['coco/bbox_mAP_50'], abs=0.051)
-    assert ours['bbox/AP'] == pytest.approx(100 * coco['coco/bbox_mAP'], abs=0.051)
+    assert ours['score/AP50'] == pytest.approx(100 * coco['coco/bbox_mAP_50'], abs=0.051)
+    assert ours['score/AP'] == pytest.approx(100 * coco['coco/bbox_mAP'], abs=0.051)
     area, classes = eval_map(
         [[np.c_[f, s][n == label] for label in (0, 1)] for _, _, f, n, s in images],
         [dict(bboxes=boxes, labels=labels) for boxes, labels, *_ in images],
         logger='silent',
         nproc=1,
     )
-    assert ours['bbox/mAP'] == pytest.approx(100 * area, abs=1e-3)
-    assert ours['bbox/mAP/b'] == pytest.approx(100 * classes[1]['ap'], abs=1e-3)
+    assert ours['score/mAP'] == pytest.approx(100 * area, abs=1e-3)
+    assert ours['score/mAP/b'] == pytest.approx(100 * classes[1]['ap'], abs=1e-3)
 
 
 def test_finding_nothing_scores_zero():
     scores = score([([[0, 0, 9, 9]], [0], [], [], [])])
-    assert (scores['bbox/AP50'], scores['bbox/AP'], scores['bbox/mAP/a']) == (0, 0, 0)
+    assert (scores['score/AP50'], scores['score/AP'], scores['score/mAP/a']) == (0, 0, 0)
 
 
 def test_crowds_are_not_capped():
     boxes = [[10 * n, 0, 10 * n + 8, 8] for n in range(150)]
-    assert score([(boxes, [0] * 150, boxes, [0] * 150, [0.9] * 150)])['bbox/AP'] == pytest.approx(
+    assert score([(boxes, [0] * 150, boxes, [0] * 150, [0.9] * 150)])['score/AP'] == pytest.approx(
         100
     )
 
@@ -57,4 +57,4 @@ def test_crowds_are_not_capped():
 def test_the_threshold_parts_hits_from_false_alarms():
     boxes = [[0, 0, 9, 9], [20, 20, 29, 29]]
     image = (boxes, [0, 1], [*boxes, [50, 50, 59, 59]], [0, 1, 0], [0.9, 0.7, 0.3])
-    assert score([image])['bbox/threshold'] == pytest.approx(0.5)
+    assert score([image])['score/threshold'] == pytest.approx(0.5)

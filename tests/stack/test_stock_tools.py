@@ -28,7 +28,7 @@ def test_mmdets_train_resume_and_test(tiny_config, tiny_run, tmp_path):
         torch.load(run / 'last.pth')['state_dict'] for run in (tmp_path / 'run', tiny_run)
     )
     torch.testing.assert_close(theirs, ours, rtol=0, atol=0)
-    assert 'bbox/AP50' in python(TOOLS / 'test.py', tiny_config, 'run/best.pth', cwd=tmp_path)
+    assert 'score/AP50' in python(TOOLS / 'test.py', tiny_config, 'run/best.pth', cwd=tmp_path)
 
 
 def test_the_inferencer_and_mmdet_bases(tiny_run, tmp_path):

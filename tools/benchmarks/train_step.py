@@ -23,7 +23,6 @@ STOCK = {
     'optim_wrapper.type': 'OptimWrapper',
     'train_cfg.type': 'EpochBasedTrainLoop',
     'default_hooks.param_scheduler.type': 'ParamSchedulerHook',
-    'default_hooks.tuned_path': None,
 }
 
 
@@ -47,6 +46,8 @@ def train(name: str, steps: int, settings: dict[str, Any], results: Any) -> None
         config.train_dataloader.sampler.samples = steps * config.train_dataloader.batch_size
         config.train_cfg.update(max_epochs=1, val_begin=2)
         config.default_hooks.checkpoint = None
+        if settings == STOCK:
+            del config.default_hooks.tuned_path
         runner, recorder = QuietRunner.from_cfg(config), Recorder()
         runner.register_hook(recorder)
         runner.train()

@@ -8,10 +8,10 @@ import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import check, config, test, train
+from mmorbit.cli import check, config, render, test, train
 from mmorbit.errors import MMOrbitError
 
-COMMANDS = {'check': check, 'train': train, 'test': test, 'config': config}
+COMMANDS = {'check': check, 'train': train, 'test': test, 'config': config, 'render': render}
 INTERRUPTED = 130
 
 
@@ -37,5 +37,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f'mmorbit: {cause}', file=sys.stderr)
         return 1
     except KeyboardInterrupt:
+        print('mmorbit: interrupted.', file=sys.stderr)
         return INTERRUPTED
     return 0

@@ -9,7 +9,7 @@ from mmorbit.cli.shared import add_config_arguments, announce, config_from, runn
 from mmorbit.errors import MMOrbitError
 from mmorbit.storage import write_json
 
-COLUMNS = ('AP50', 'AP', 'mAP')
+COLUMNS = ('AP50', 'AP', 'mAP', 'mask_AP50', 'mask_AP')
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,6 +44,7 @@ def run(options: argparse.Namespace) -> None:
     from mmorbit.engine.report_hook import read_record, scorecard_of
     from mmorbit.engine.run_files import METRICS, PICTURES, REPORT
     from mmorbit.engine.trained import open_trained
+    from mmorbit.evaluation.mask_metric import MODEL_THRESHOLD
     from mmorbit.evaluation.report import write_report
     from mmorbit.recipes.testing import add_flipped_views, prepare_test
 
@@ -59,6 +60,7 @@ def run(options: argparse.Namespace) -> None:
         dataset = runner.test_dataloader.dataset
         classes, split = dataset.metainfo['classes'], getattr(dataset, 'split', 'test')
         trained.load_into(model.module if options.tta else model, classes)
+        runner.message_hub.update_info(MODEL_THRESHOLD, trained.threshold)
         runner.register_hook(DetectionPicturesHook(trained.threshold))
         if options.out:
             runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=options.out))
@@ -75,13 +77,13 @@ def run(options: argparse.Namespace) -> None:
 
 
 def nest_by_class(flat: dict[str, float]) -> dict[str, Any]:
-    """`bbox/AP50` becomes `['AP50']`, and `bbox/AP50/T62` `['per_class']['T62']['AP50']`."""
+    """`score/AP50` becomes `['AP50']`, and `score/AP50/T62` `['per_class']['T62']['AP50']`."""
     overall: dict[str, Any] = {}
     per_class: dict[str, dict[str, float]] = {}
     for key, value in flat.items():
-        score, _, name = key.removeprefix('bbox/').partition('/')
+        score, _, name = key.removeprefix('score/').partition('/')
         if score not in COLUMNS:
-            overall[key] = value
+            overall[key.removeprefix('score/')] = value
         else:
             (per_class.setdefault(name, {}) if name else overall)[score] = value
     return {**overall, 'per_class': per_class}
@@ -95,7 +97,11 @@ def print_scores(metrics: dict[str, Any]) -> None:
     if 'AP50' not in metrics:  # a stock metric, with its own names
         console.print(metrics)
         return
-    table = Table('class', *(Column(name, justify='right') for name in COLUMNS))
+    columns = [name for name in COLUMNS if name in metrics]
+    table = Table('class', *(Column(name, justify='right') for name in columns))
     for name, scores in [*metrics['per_class'].items(), ('all', metrics)]:
-        table.add_row(name, *(f'{scores[column]:.2f}' for column in COLUMNS))
+        table.add_row(name, *(f'{scores[key]:.2f}' if key in scores else '' for key in columns))
     console.print(table)
+    if 'F1' in metrics:
+        rates = ', '.join(f'{key} {metrics[key]:.3f}' for key in ('precision', 'recall', 'F1'))
+        print(f'Masks, at the threshold {metrics["threshold"]:.2f}: {rates}')

@@ -25,7 +25,7 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
     Args:
         split: `train`, `val`, `test` or `all`.
         window: Side of the windows that large scenes are read in: at random for training, and on
-            a grid in `test_mode`.
+            a grid in `test_mode`. With None, every image is taken whole.
         negatives: A folder of further training images, without targets.
         labels: What the folder does not tell: `format`, `mask_ids` or `class_field`.
     """
@@ -33,7 +33,7 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
     def __init__(
         self,
         split: str,
-        window: int,
+        window: int | None,
         pipeline: list[dict[str, Any]],
         negatives: str | None = None,
         labels: dict[str, str] | None = None,

@@ -3,7 +3,7 @@
 import io
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 from mmdet.datasets import CocoDataset
 from mmdet.registry import DATASETS
@@ -13,12 +13,19 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.labels.mstar import mstar_folder
 from mmorbit.synthetic.go.dataset import go_folder
 from mmorbit.synthetic.go.scene import CLASSES
+from mmorbit.synthetic.spacecraft import designs
+from mmorbit.synthetic.spacecraft.dataset import spacecraft_folder
+from mmorbit.synthetic.spacecraft.sets import Shoot
+from mmorbit.synthetic.spacecraft.settings import Settings
+from mmorbit.synthetic.spacecraft.splits import SplitBy
 
 Split = Literal['train', 'val', 'test']
 
 
 class PreparedDataset(SeededByDraw, CocoDataset):
     """With `lazy_init=True`, as `DetInferencer` builds it, no file is touched."""
+
+    labels_prefix = ''
 
     def __init__(self, split: Split, **kwargs: Any) -> None:
         self.split = split
@@ -29,7 +36,7 @@ class PreparedDataset(SeededByDraw, CocoDataset):
 
     def load_data_list(self) -> list[dict[str, Any]]:
         folder = self.prepare()
-        self.ann_file = str(folder / f'{self.split}.json')
+        self.ann_file = str(folder / f'{self.labels_prefix}{self.split}.json')
         self.data_prefix = {'img': str(folder)}
         with redirect_stdout(io.StringIO()):  # pycocotools narrates its work
             return super().load_data_list()
@@ -68,3 +75,28 @@ class MSTARDataset(PreparedDataset):
             raise MMOrbitError('This config needs the MSTAR chips. Pass their folder with --data.')
         root = Path(self.data_root).expanduser()
         return mstar_folder(root, self.metainfo['classes'], *self.depressions)
+
+
+@DATASETS.register_module()
+class SpacecraftDataset(PreparedDataset):
+    """Renders of the built-in spacecraft, `split_by` image as in the paper, or by spacecraft."""
+
+    METAINFO: ClassVar = {'classes': designs.CLASSES}
+
+    def __init__(
+        self,
+        split_by: SplitBy = 'image',
+        spacecraft: int = 92,
+        views: int = 14,
+        size: int = 512,
+        seed: int = 0,
+        **kwargs: Any,
+    ) -> None:
+        if split_by not in get_args(SplitBy):
+            raise MMOrbitError(f'split_by is {split_by!r}. Set it to image or spacecraft.')
+        self.labels_prefix = f'{split_by}_'
+        self.recipe = (spacecraft, Shoot(views, seed, Settings(size)))
+        super().__init__(**kwargs)
+
+    def prepare(self) -> Path:
+        return spacecraft_folder(*self.recipe)

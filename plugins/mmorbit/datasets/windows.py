@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import centred_in, tile
+from mmorbit.fitting.framing import centred_in, longer_side, tile
 from mmorbit.imagery import outlines
 from mmorbit.imagery.raster import Window
 from mmorbit.labels.records import LabelledImage
@@ -17,10 +17,14 @@ MOST_EMPTY_VALIDATION_WINDOWS = 64  # of one scene; validation runs every epoch
 class Scene:
     """An image that fits the input has one window: all of it."""
 
-    def __init__(self, image: LabelledImage, class_numbers: dict[str, int], side: int) -> None:
-        self.image, self.class_numbers, self.side = image, class_numbers, side
+    def __init__(
+        self, image: LabelledImage, class_numbers: dict[str, int], side: int | None
+    ) -> None:
+        self.image, self.class_numbers = image, class_numbers
+        self.side = side or longer_side(image.extent)
         self.boxes = np.array([target.box for target in image.targets]).reshape(-1, 4)
-        self.tiles = tile(image.extent, side)
+        self.tiles = tile(image.extent, self.side)
+        self.shapes: dict[int, shapely.Geometry] = {}
 
     def grid(self, thin: bool) -> list[dict[str, Any]]:
         """Windows that cover the image; `thin` leaves out some that have no target."""
@@ -54,31 +58,34 @@ class Scene:
         x1, y1, x2, y2 = window
         clipped = self.boxes.clip((x1, y1, x1, y1), (x2, y2, x2, y2))
         visible = _areas(clipped) > outlines.LEAST_VISIBLE_SHARE * _areas(self.boxes)
-        instances = []
-        for index in np.flatnonzero(visible).tolist():
-            box = clipped[index] - (x1, y1, x1, y1)
-            instances.append(
-                {**self._instance(index, box), 'mask': self._rings(index, window, box)}
-            )
         owned = np.flatnonzero(centred_in(self.boxes, core)).tolist() if core else []
+        whole = (0, 0, self.image.width, self.image.height)
         return {
             'img_path': self.image.file,
             'upright': self.image.upright,
             'width': x2 - x1,
             'height': y2 - y1,
-            'instances': instances,
-            'scene_instances': [self._instance(index, self.boxes[index]) for index in owned],
+            'instances': [self._instance(index, window) for index in np.flatnonzero(visible)],
+            'scene_shape': (self.image.height, self.image.width),
+            'scene_instances': [self._instance(index, whole) for index in owned],
         }
 
-    def _instance(self, index: int, box: np.ndarray) -> dict[str, Any]:
-        target = self.image.targets[index]
-        label = self.class_numbers[target.label]
-        return {'bbox': box.tolist(), 'bbox_label': label, 'ignore_flag': int(target.crowd)}
+    def _instance(self, index: int, window: Window) -> dict[str, Any]:
+        target, corner = self.image.targets[index], window[:2] * 2
+        box = self.boxes[index].clip(corner, window[2:] * 2) - corner
+        return {
+            'bbox': box.tolist(),
+            'bbox_label': self.class_numbers[target.label],
+            'ignore_flag': int(target.crowd),
+            'mask': self._rings(index, window, box),
+        }
 
     def _rings(self, index: int, window: Window, box: np.ndarray) -> list[list[float]]:
         """Never empty, because `LoadAnnotations` ignores a target that has no mask."""
-        shape = outlines.shape_of_rings(self.image.targets[index].outline)
-        inside = shapely.transform(shape & shapely.box(*window), lambda points: points - window[:2])
+        if index not in self.shapes:
+            self.shapes[index] = outlines.shape_of_rings(self.image.targets[index].outline)
+        inside = self.shapes[index] & shapely.box(*window)
+        inside = shapely.transform(inside, lambda points: points - window[:2])
         drawn = inside if inside.area else outlines.inscribed_ellipse(box)
         return [ring.tolist() for ring in outlines.rings_of_shape(drawn)]
 

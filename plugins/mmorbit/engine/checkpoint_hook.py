@@ -15,6 +15,7 @@ from mmorbit.engine.access import bare_model
 from mmorbit.engine.export import export_model
 from mmorbit.engine.run_files import BEST, LAST, POINTER, PORTABLE, RESULTS
 from mmorbit.errors import MMOrbitError
+from mmorbit.evaluation.mask_metric import MODEL_THRESHOLD
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
 from mmorbit.stack.checkpoints import RESUMED_PREFIX, make_plain, read_checkpoint
 from mmorbit.storage import atomic_path
@@ -76,7 +77,7 @@ class RunCheckpointHook(Hook):
         score = float(metrics[self.monitor or next(iter(metrics))])
         if math.isfinite(score) and (self.best is None or self.sign * (score - self.best) > 0):
             self.best = score
-            threshold = metrics.get('bbox/threshold', DEFAULT_THRESHOLD)
+            threshold = metrics.get('score/threshold', DEFAULT_THRESHOLD)
             self._save_best(runner, threshold)
             runner.call_hook('after_best_model', threshold=threshold)
 
@@ -92,6 +93,8 @@ class RunCheckpointHook(Hook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         checkpoint.get('meta', {}).pop('config', None)  # mmengine's resume would execute it
+        if 'threshold' in checkpoint.get('meta', {}):
+            runner.message_hub.update_info(MODEL_THRESHOLD, checkpoint['meta']['threshold'])
 
     @master_only
     def _save_last(self, runner: Runner) -> None:

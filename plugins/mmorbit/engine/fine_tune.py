@@ -14,14 +14,19 @@ from mmorbit.engine.trained import open_trained
 from mmorbit.errors import MMOrbitError
 from mmorbit.survey.classes import class_key
 
-SSD_CLASSIFIER = re.compile(r'bbox_head\.cls_convs\.\d+\.0\.(weight|bias)')
+# Layers with outputs for each class, followed in the first two kinds by the background's.
+BY_CLASS = re.compile(
+    r'(?:(?P<ssd>bbox_head\.cls_convs\.\d+\.0)|(?P<scores>.*\.fc_cls)|.*\.fc_reg|.*\.conv_logits)'
+    r'\.(weight|bias)'
+)
 
 
 @HOOKS.register_module()
 class FineTuneHook(Hook):
     """Before the first step, copies every weight of `source` that fits the model.
 
-    In an SSD head, the background and the classes that keep their names keep their weights too.
+    In SSD and R-CNN heads, the background and the classes that keep their names keep their weights
+    too, whatever their order.
     """
 
     def __init__(self, source: str) -> None:
@@ -40,19 +45,33 @@ class FineTuneHook(Hook):
                         f'{self.source} has another backbone ({name} does not fit). '
                         'Use the recipe that it was trained with.'
                     )
-            elif not SSD_CLASSIFIER.fullmatch(name):
+            else:
                 weight.copy_(old)
-            if old is not None and SSD_CLASSIFIER.fullmatch(name) and trained.classes:
-                copy_shared_classes(old, trained.classes, weight, classes)
+            if old is not None and trained.classes and (layer := BY_CLASS.fullmatch(name)):
+                copy_shared_classes(old, trained.classes, weight, classes, layer)
 
 
 def copy_shared_classes(
-    old: Tensor, old_classes: Sequence[str], new: Tensor, new_classes: Sequence[str]
+    old: Tensor,
+    old_classes: Sequence[str],
+    new: Tensor,
+    new_classes: Sequence[str],
+    layer: re.Match,
 ) -> None:
-    """SSD scores each anchor for every class in turn, and then for the background."""
-    before, after = ([*map(class_key, names), None] for names in (old_classes, new_classes))
+    background = [None] if layer['ssd'] or layer['scores'] else []
+    before, after = ([*map(class_key, names), *background] for names in (old_classes, new_classes))
+    if len(old) % len(before) or len(new) % len(after):  # one output serves all classes
+        return
+
+    def by_class(rows: Tensor, count: int) -> Tensor:
+        """SSD has its classes within each anchor; R-CNN has a class's coordinates together."""
+        return (
+            rows.unflatten(0, (-1, count)).transpose(0, 1)
+            if layer['ssd']
+            else rows.unflatten(0, (count, -1))
+        )
+
+    source, target = by_class(old, len(before)), by_class(new, len(after))
     for number, name in enumerate(after):
-        if name in before:
-            source, target = old[before.index(name) :: len(before)], new[number :: len(after)]
-            if source.shape == target.shape:
-                target.copy_(source)
+        if name in before and source[0].shape == target[0].shape:
+            target[number].copy_(source[before.index(name)])

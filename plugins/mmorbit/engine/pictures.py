@@ -52,5 +52,5 @@ class DetectionPicturesHook(Hook):
             width, height = np.rint(np.multiply(sample.ori_shape[::-1], sample.scale_factor))
             picture = picture_of(inputs).crop((0, 0, width, height))
             boxes = found.bboxes * np.tile(sample.scale_factor, 2)
-            drawn = draw_boxes(picture, boxes, found.labels, captions)
+            drawn = draw_boxes(picture, boxes, found.labels, captions, masks=found.get('masks', ()))
             drawn.save(self.folder / f'{name}.jpg', quality=85)

@@ -13,6 +13,8 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 from mmorbit.engine.loop import follows_metrics, schedulers_of
 
+SHOWN = ('val_loss', 'score/AP50', 'score/AP', 'score/mask_AP', 'score/F1')
+
 
 @HOOKS.register_module()
 class ProgressHook(Hook):
@@ -67,7 +69,7 @@ class ProgressHook(Hook):
         self.bar.update(self.task, description='validating')
 
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
-        shown = [key for key in ('val_loss', 'bbox/AP50', 'bbox/AP') if key in metrics]
+        shown = [key for key in SHOWN if key in metrics]
         scores = [f'{key.split("/")[-1]} {metrics[key]:.3f}' for key in shown or list(metrics)[:2]]
         rate = next(iter(runner.optim_wrapper.get_lr().values()))[0]
         line = f'epoch {self.epoch}: {", ".join(scores)}, rate {rate:.1e}, {self.left}'

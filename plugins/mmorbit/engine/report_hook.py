@@ -16,7 +16,12 @@ from mmorbit.evaluation.report.scorecard import make_scorecard
 from mmorbit.storage import atomic_path, write_json
 
 REPORT_SECONDS = 3
-CURVES = {'val_loss': 'validation loss', 'bbox/AP50': 'AP50', 'bbox/AP': 'AP'}
+CURVES = {
+    'val_loss': 'validation loss',
+    'score/AP50': 'AP50',
+    'score/AP': 'AP',
+    'score/mask_AP': 'mask AP',
+}
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
+from mmdet.models.roi_heads import BaseRoIExtractor, BBoxHead, FCNMaskHead
 from mmdet.registry import HOOKS
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
@@ -27,8 +28,10 @@ class TunedPathHook(Hook):
         keep_memory_mapped()
         runner.model.to(memory_format=torch.channels_last)
         for module in runner.model.modules():
-            if isinstance(module, BaseDenseHead):
-                module.register_forward_hook(_outputs_as_float32)
+            if isinstance(module, BaseDenseHead | BBoxHead | FCNMaskHead):
+                module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))
+            elif isinstance(module, BaseRoIExtractor):  # it rounds the boxes to the maps' type
+                module.register_forward_pre_hook(lambda extractor, inputs: _as_float32(inputs))
 
     def before_val(self, runner: Runner) -> None:
         runner.val_loop.fp16 = native_precision() != torch.float32
@@ -37,7 +40,7 @@ class TunedPathHook(Hook):
         runner.test_loop.fp16 = native_precision() != torch.float32
 
 
-def _outputs_as_float32(head: torch.nn.Module, inputs: Any, outputs: Any) -> Any:
+def _as_float32(values: Any) -> Any:
     return apply_to(
-        outputs, lambda item: torch.is_tensor(item) and item.is_floating_point(), torch.Tensor.float
+        values, lambda item: torch.is_tensor(item) and item.is_floating_point(), torch.Tensor.float
     )

@@ -28,7 +28,7 @@ class ClasswiseCocoMetric(CocoMetric):
         outfile_prefix: Where to keep the truth and detections as COCO files, as in `CocoMetric`.
     """
 
-    default_prefix = 'bbox'
+    default_prefix = 'score'
 
     def __init__(
         self,
@@ -47,15 +47,19 @@ class ClasswiseCocoMetric(CocoMetric):
                 self.results[-1] = to_scene(self.results[-1], sample)
 
     def compute_metrics(self, results: list[tuple[dict, dict]]) -> dict[str, Any]:
-        classes = self.dataset_meta['classes']
-        self.cat_ids = list(range(len(classes)))
+        self.cat_ids = list(range(len(self.dataset_meta['classes'])))
         truths, predictions = zip(*merge_scenes(results), strict=True)
         with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
             prefix = self.outfile_prefix or str(Path(folder, 'results'))
             truth = json.loads(Path(self.gt_to_coco_json(truths, prefix)).read_bytes())
-            found = json.loads(Path(self.results2json(predictions, prefix)['bbox']).read_bytes())
-        evaluation = self.evaluation = evaluate({'annotations': [], **truth}, found)
-        metrics = summarize(evaluation, classes)
+            files = self.results2json(predictions, prefix)
+            found = {kind: json.loads(Path(file).read_bytes()) for kind, file in files.items()}
+        return self.score({'annotations': [], **truth}, found)
+
+    def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:
+        """`found` has COCO-style detections under `bbox` and, if there are masks, `segm`."""
+        evaluation = self.evaluation = evaluate(truth, found['bbox'])
+        metrics = summarize(evaluation, self.dataset_meta['classes'])
         if self.choose_threshold:
             metrics['threshold'] = best_threshold(evaluation)
         return metrics

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from pycocotools import mask
@@ -35,18 +36,32 @@ def confusion_matrix(results: list[Outcome], classes: int) -> np.ndarray:
     return matrix
 
 
+def pooled_rates(matrix: np.ndarray) -> dict[str, float]:
+    right, found, targets = int(matrix.trace()), int(matrix[:, :-1].sum()), int(matrix[:-1].sum())
+    return {
+        'precision': right / max(found, 1),
+        'recall': right / max(targets, 1),
+        'F1': 2 * right / max(found + targets, 1),
+    }
+
+
+def _shapes(entries: list[dict[str, Any]], kind: str) -> Any:
+    if kind == 'segm':  # COCOeval has turned polygons into run lengths
+        return [entry['segmentation'] for entry in entries]
+    return np.array([entry['bbox'] for entry in entries], float).reshape(-1, 4)
+
+
 def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Outcome]:
     targets = evaluation.cocoGt.imgToAnns[image]
     detections = sorted(evaluation.cocoDt.imgToAnns[image], key=lambda found: -found['score'])
     crowds = np.array([target['iscrowd'] for target in targets], bool)
-    boxes = (
-        np.array([one['bbox'] for one in some], float).reshape(-1, 4)
-        for some in (detections, targets)
-    )
-    overlaps = np.reshape(mask.iou(*boxes, crowds.tolist()), (len(detections), len(targets)))
+    least_area = evaluation.params.areaRng[-1][0]
+    ignored = crowds | np.array([target['area'] < least_area for target in targets], bool)
+    shapes = (_shapes(some, evaluation.params.iouType) for some in (detections, targets))
+    overlaps = np.reshape(mask.iou(*shapes, crowds.tolist()), (len(detections), len(targets)))
     truths = np.array([target['category_id'] for target in targets])
     waiting = [row for row, found in enumerate(detections) if found['score'] >= threshold]
-    free = ~crowds
+    free = ~ignored
     for same_class in (True, False):  # a right name wins over a wrong one that scores higher
         for row in list(waiting):
             found = detections[row]
@@ -57,9 +72,11 @@ def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Ou
                 box, truth = targets[column]['bbox'], int(truths[column])
                 yield Outcome(image, box, truth, found['category_id'], found['score'])
     for row in waiting:
-        if overlaps[row, crowds].max(initial=0) < MATCH_IOU:
-            found = detections[row]
-            yield Outcome(image, found['bbox'], BACKGROUND, found['category_id'], found['score'])
+        found = detections[row]
+        if overlaps[row, ignored].max(initial=0) < MATCH_IOU and found['area'] >= least_area:
+            yield Outcome(
+                image, list(found['bbox']), BACKGROUND, found['category_id'], found['score']
+            )
     for column in np.flatnonzero(free):
         near = np.flatnonzero(overlaps[:, column] >= MATCH_IOU)
         score = detections[near[0]]['score'] if len(near) else 0.0

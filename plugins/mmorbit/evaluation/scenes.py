@@ -8,10 +8,11 @@ import torch
 from torchvision.ops import batched_nms
 
 from mmorbit.fitting.framing import centred_in
+from mmorbit.labels.runs import placed_in
 
 CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 SAME_TARGET_IOU = 0.5
-COLUMNS = ('bboxes', 'scores', 'labels')
+COLUMNS = ('bboxes', 'scores', 'labels', 'masks')
 
 Result = tuple[dict[str, Any], dict[str, Any]]  # truth and prediction, as CocoMetric keeps them
 
@@ -24,11 +25,11 @@ def to_scene(result: Result, sample: dict[str, Any]) -> Result:
     kept = centred_in(
         boxes, (x1 - CORE_MARGIN, y1 - CORE_MARGIN, x2 + CORE_MARGIN, y2 + CORE_MARGIN)
     )
-    moved = {**found, 'bboxes': boxes}
-    return (
-        {**truth, 'anns': sample['scene_instances']},
-        {'img_id': found['img_id'], **{key: moved[key][kept] for key in COLUMNS}},
-    )
+    moved = _chosen({**found, 'bboxes': boxes}, kept)
+    height, width = shape = sample['scene_shape']
+    if 'masks' in moved and sample['window'] != (0, 0, width, height):
+        moved['masks'] = [placed_in(runs, sample['window'][:2], shape) for runs in moved['masks']]
+    return {**truth, 'anns': sample['scene_instances'], 'height': height, 'width': width}, moved
 
 
 def merge_scenes(results: list[Result]) -> list[Result]:
@@ -40,9 +41,15 @@ def merge_scenes(results: list[Result]) -> list[Result]:
 
 def _merged(windows: list[Result]) -> Result:
     first_truth, first_found = windows[0]
-    columns = {key: np.concatenate([found[key] for _, found in windows]) for key in COLUMNS}
-    kept = batched_nms(*map(torch.from_numpy, columns.values()), SAME_TARGET_IOU).numpy()
+    keys = (key for key in COLUMNS if key in first_found)
+    columns = {key: np.concatenate([found[key] for _, found in windows]) for key in keys}
+    ranked = (torch.from_numpy(columns[key]) for key in ('bboxes', 'scores', 'labels'))
+    kept = batched_nms(*ranked, SAME_TARGET_IOU).numpy()
     return (
         {**first_truth, 'anns': [target for truth, _ in windows for target in truth['anns']]},
-        {**first_found, **{key: values[kept] for key, values in columns.items()}},
+        _chosen(first_found | columns, kept),
     )
+
+
+def _chosen(found: dict[str, Any], rows: np.ndarray) -> dict[str, Any]:
+    return found | {key: np.asarray(found[key])[rows] for key in COLUMNS if key in found}

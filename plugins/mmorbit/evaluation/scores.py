@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from mmdet.evaluation import average_precision
+from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
@@ -29,16 +30,25 @@ class Ranking(NamedTuple):
         return self.hits.cumsum() / self.targets
 
 
-def evaluate(truth: dict[str, Any], detections: list[dict[str, Any]]) -> COCOeval:
-    """Match COCO-style detections to a COCO set, with no cap on their number in an image."""
+def evaluate(
+    truth: dict[str, Any], detections: list[dict[str, Any]], kind: str = 'bbox', least_area: int = 0
+) -> COCOeval:
+    """Match COCO-style detections to a COCO set, with no cap on their number in an image.
+
+    `kind` is `bbox` or `segm`. Rankings and outcomes leave out what is under `least_area`.
+    """
     with redirect_stdout(io.StringIO()):
         truth_index = COCO()
         truth_index.dataset = {'info': {}, **truth}
         truth_index.createIndex()
+        if kind == 'segm':  # areas are to be the masks', and a box would take precedence
+            detections = [{key: one[key] for key in one if key != 'bbox'} for one in detections]
+            for target in truth['annotations']:
+                target['area'] = int(mask.area(truth_index.annToRLE(target)))
         found = truth_index.loadRes(detections) if detections else COCO()
-        evaluation = COCOeval(truth_index, found, 'bbox')
+        evaluation = COCOeval(truth_index, found, kind)
         evaluation.params.maxDets = [max(len(detections), 1)]
-        evaluation.params.areaRng = evaluation.params.areaRng[:1]
+        evaluation.params.areaRng = [[area, np.inf] for area in sorted({0, least_area})]
         evaluation.evaluate()
         evaluation.accumulate()
     return evaluation
@@ -46,11 +56,11 @@ def evaluate(truth: dict[str, Any], detections: list[dict[str, Any]]) -> COCOeva
 
 def rank(evaluation: COCOeval) -> dict[int, Ranking]:
     """Rankings by category id."""
-    rankings = {}
+    rankings, areas = {}, evaluation.params.areaRng[-1]
     for category in evaluation.params.catIds:
         scores, hits, targets = [], [], 0
         for image in evaluation.evalImgs:
-            if image and image['category_id'] == category:
+            if image and image['category_id'] == category and image['aRng'] == areas:
                 counted = ~image['dtIgnore'][0].astype(bool)
                 scores += np.array(image['dtScores'])[counted].tolist()
                 hits += (image['dtMatches'][0][counted] > 0).tolist()

@@ -1,4 +1,4 @@
-"""Rigid motions of an image and of the shapes drawn on it.
+"""Motions of an image and of the shapes drawn on it.
 
 Shapes use continuous coordinates: (0, 0) is the outer corner of the first pixel.
 """
@@ -19,18 +19,22 @@ def motion_matrix(
 
 
 def move_image(
-    image: np.ndarray, matrix: np.ndarray, fill: int = 0, nearest: bool = False
+    image: np.ndarray,
+    matrix: np.ndarray,
+    fill: int = 0,
+    nearest: bool = False,
+    size: tuple[int, int] | None = None,
 ) -> np.ndarray:
     # OpenCV counts from pixel centres.
     offset = matrix[:, 2] + matrix[:, :2] @ (0.5, 0.5) - 0.5
     moved = cv2.warpAffine(
         image,
         np.column_stack([matrix[:, :2], offset]),
-        image.shape[1::-1],
+        size or image.shape[1::-1],
         flags=cv2.INTER_NEAREST if nearest else cv2.INTER_LINEAR,
         borderValue=(fill,) * 4,
     )
-    return moved.reshape(image.shape)
+    return moved.reshape(moved.shape[:2] + image.shape[2:])
 
 
 def move_shapes(shapes: np.ndarray, matrix: np.ndarray) -> np.ndarray:

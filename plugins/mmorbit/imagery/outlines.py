@@ -31,4 +31,11 @@ def shape_of_mask(mask: np.ndarray) -> shapely.Geometry:
 def rings_of_shape(shape: shapely.Geometry) -> list[np.ndarray]:
     """COCO polygons for the parts of `shape` that have an area."""
     parts = shapely.get_parts(shapely.get_parts(shape))
-    return [np.ravel(part.exterior.coords[:-1]) for part in parts if part.area > 0]
+    return [_ring(part) for part in parts if part.area > 0]
+
+
+def _ring(polygon: shapely.Polygon) -> np.ndarray:
+    """COCO has no holes, so the ring runs out to each one, round it, and back the same way."""
+    outside = shapely.get_coordinates(polygon.exterior)
+    detours = [np.vstack([outside[:1], hole.coords]) for hole in polygon.interiors]
+    return np.vstack([outside[:-1], *detours]).ravel()

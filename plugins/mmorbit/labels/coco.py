@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pycocotools import mask
+
 from mmorbit.labels.records import LabelledImage
+from mmorbit.storage import atomic_path
 
 
 def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str, Any]:
@@ -14,14 +17,17 @@ def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str
     for image_id, image in enumerate(images, 1):
         for target in image.targets:
             x1, y1, x2, y2 = map(float, target.box)
+            runs = {'size': [image.height, image.width], 'counts': target.runs}
             annotations.append(
                 {
                     'id': len(annotations) + 1,
                     'image_id': image_id,
                     'category_id': classes.index(target.label) + 1,
                     'bbox': [x1, y1, x2 - x1, y2 - y1],
-                    'area': (x2 - x1) * (y2 - y1),
-                    'segmentation': [list(ring) for ring in target.outline],
+                    'area': int(mask.area(runs)) if target.runs else (x2 - x1) * (y2 - y1),
+                    'segmentation': runs
+                    if target.runs
+                    else [list(ring) for ring in target.outline],
                     'iscrowd': 0,
                 }
             )
@@ -37,4 +43,5 @@ def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str
 
 
 def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:
-    path.write_text(json.dumps(to_coco(images, classes)))
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(to_coco(images, classes)))

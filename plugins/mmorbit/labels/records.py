@@ -14,13 +14,15 @@ UNNAMED_CLASS = 'object'
 class Target:
     """`box` is (x1, y1, x2, y2) and each ring of `outline` is (x, y, x, y, ...), in pixels.
 
-    A `crowd` is a region in which nothing is learnt or scored.
+    A `crowd` is a region in which nothing is learnt or scored. A rendered target has `runs`, its
+    mask as compressed COCO run lengths, in place of an outline.
     """
 
     label: str
     box: Box
     outline: tuple[tuple[float, ...], ...] = ()
     crowd: bool = False
+    runs: str = ''
 
     @classmethod
     def outlined(cls, label: str, rings: Iterable[Iterable[object]]) -> 'Target':

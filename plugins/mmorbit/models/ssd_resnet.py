@@ -4,12 +4,7 @@ from typing import Any
 
 from mmdet.models.backbones.resnet import Bottleneck, ResNet
 from mmdet.registry import MODELS
-from mmengine.registry import WEIGHT_INITIALIZERS
 from torch import Tensor, nn
-
-from mmorbit.errors import MMOrbitError
-from mmorbit.stack.checkpoints import read_state_dict
-from mmorbit.weights.imagenet import locate_weights
 
 
 class NarrowBottleneck(Bottleneck):
@@ -48,32 +43,6 @@ class SSDResNet(ResNet):
         if len(self.res_layers) == 2:
             kwargs['block'] = NarrowBottleneck
         return super().make_res_layer(**kwargs)
-
-
-@WEIGHT_INITIALIZERS.register_module(name='ImageNet')
-class ImageNetInit:
-    """Fills an `SSDResNet` from ResNet-50 weights with torchvision's or timm's names.
-
-    Args:
-        source: A Hugging Face model name, or a `.safetensors` or `.pth` file.
-    """
-
-    def __init__(self, source: str = 'timm/resnet50.tv_in1k') -> None:
-        self.source = source
-
-    def __call__(self, backbone: SSDResNet) -> None:
-        resnet50 = read_state_dict(locate_weights(self.source))
-        try:
-            weights = narrow_third_stage(resnet50, backbone.feat_dim)
-            backbone.load_state_dict(
-                {name: weights[name] for name in backbone.state_dict() if 'tracked' not in name},
-                strict=False,
-            )
-        except (KeyError, RuntimeError) as error:
-            raise MMOrbitError(
-                f"{self.source} is not a ResNet-50 with torchvision's layer names. "
-                'Use one such as timm/resnet50.tv_in1k.'
-            ) from error
 
 
 def narrow_third_stage(resnet50: dict[str, Tensor], width: int) -> dict[str, Tensor]:

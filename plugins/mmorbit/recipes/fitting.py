@@ -9,7 +9,7 @@ from mmengine.config import Config
 from mmorbit.engine.export import dataset_of
 from mmorbit.engine.trained import open_trained
 from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
-from mmorbit.fitting.framing import boxes_at_input, fit_input_size, window_side
+from mmorbit.fitting.framing import boxes_at_input, fit_input_size, needs_windows, window_side
 from mmorbit.recipes import anchors, folder
 from mmorbit.recipes.loading import use_mstar
 from mmorbit.survey import DataSource, cached_survey
@@ -26,6 +26,8 @@ def prepare_training(
     """`start` is a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
     recipe_fits = config.pop('fit_anchors', False)
     described = open_trained(start).description if start else None
+    if not start and not config.get('resume') and Path(config.get('load_from') or '').is_file():
+        start, config.load_from = Path(config.load_from), None  # mmengine cannot open its own files
     if start:
         config.model.backbone.init_cfg = None
         hook = {'type': 'FineTuneHook', 'source': str(start.absolute())}
@@ -44,7 +46,8 @@ def prepare_training(
     say(short_summary(survey, rule))
     if described:  # its head is only of use with its own anchors
         config.model = described.network
-    folder.require_box_detector(config)
+    if masks := folder.predicts_masks(config):
+        folder.require_outlines(survey)
 
     images = survey.split('train')
     size = anchors.generator_of(config).get('input_size') or fit_input_size(images)
@@ -62,7 +65,11 @@ def prepare_training(
         say(f'Large images are read in windows of {window} px, to hold their targets whole.')
     split = folder.default_test_split(survey, trained_on_it=True)
     framing = folder.square_framing(size)
-    folder.use_folder(config, source, survey.classes, rule, framing, window, split)
+    # A photograph's subject fills the frame, however many pixels the next one has.
+    whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
+    folder.use_folder(
+        config, source, survey.classes, rule, framing, None if whole else window, split
+    )
 
 
 def _fit_anchors(

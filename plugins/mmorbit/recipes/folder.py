@@ -18,7 +18,7 @@ FRAMING_STEPS = (
 )  # fmt: skip
 META_KEYS = (
     'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
-    'instances', 'window', 'core', 'scene_instances',
+    'instances', 'window', 'core', 'scene_shape', 'scene_instances',
 )  # fmt: skip
 HELPER_VARIABLES = (
     'load',
@@ -53,7 +53,7 @@ def use_folder(
     classes: Sequence[str],
     rule: Rule,
     framing: Steps,
-    window: int,
+    window: int | None,
     test_split: str,
 ) -> None:
     """Replace the datasets, their metrics and the number of classes."""
@@ -61,14 +61,18 @@ def use_folder(
         {'type': 'LoadImageFromFile', 'color_type': 'unchanged'},
         {'type': 'Radiometry', **asdict(rule)},
     ]
-    labels = {'type': 'LoadAnnotations'}
-    outlines = {**labels, 'with_mask': True, 'poly2mask': False}
+    masks = predicts_masks(config)
+    labels = {'type': 'LoadAnnotations', 'with_mask': masks}
+    outlines = {**labels, 'with_mask': True, 'poly2mask': masks}
     recipe = dataset_of(config, 'train')['pipeline']
     augmentation = [step for step in recipe if step['type'] not in FRAMING_STEPS]
+    views = [step for step in augmentation if step['type'] == 'RandomView']
+    for view in views:  # it does its own framing
+        view['size'] = max(framing[0]['scale'])
     steps = {
-        'train': [*reading, outlines, *augmentation, *framing],
+        'train': [*reading, outlines, *augmentation, *([] if views else framing)],
         'val': [*reading, labels, *framing],  # the loss needs its labels resized with the image
-        'test': [*reading, *framing, labels],
+        'test': [*reading, *framing, {'type': 'LoadAnnotations'}],
     }
     for side, pipeline in steps.items():
         config[f'{side}_dataloader'].dataset = {
@@ -82,8 +86,8 @@ def use_folder(
             'test_mode': side != 'train',
             'pipeline': [*pipeline, {'type': 'PackDetInputs', 'meta_keys': META_KEYS}],
         }
-    config.val_evaluator = {'type': 'ClasswiseCocoMetric', 'choose_threshold': True}
-    config.test_evaluator = {'type': 'ClasswiseCocoMetric'}
+    config.test_evaluator = {'type': 'MaskF1Metric' if masks else 'ClasswiseCocoMetric'}
+    config.val_evaluator = {**config.test_evaluator, 'choose_threshold': True}
     for part in _parts(config.model):
         if 'num_classes' in part:
             part['num_classes'] = len(classes)
@@ -91,9 +95,17 @@ def use_folder(
         config.pop(name, None)
 
 
-def require_box_detector(config: Config) -> None:
-    if any('mask_head' in part for part in _parts(config.model)):
-        raise MMOrbitError('--data trains box detectors. Use a recipe that has no mask head.')
+def predicts_masks(config: Config) -> bool:
+    return any(part.get('mask_head') for part in _parts(config.model))
+
+
+def require_outlines(survey: Survey) -> None:
+    for image in survey.split('all'):
+        if bare := [target for target in image.targets if not (target.outline or target.crowd)]:
+            raise MMOrbitError(
+                f'{image.file}: its {bare[0].label} has a box but no outline. Outline every '
+                'target, or use a recipe that predicts boxes.'
+            )
 
 
 def default_test_split(survey: Survey, trained_on_it: bool) -> str:

@@ -5,27 +5,22 @@ from typing import Any
 
 from mmengine.config import Config
 
-import mmorbit
 from mmorbit.engine.export import dataset_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.labels.findings import Findings
 from mmorbit.labels.folder import Folder
 from mmorbit.labels.mstar_layout import looks_like_mstar
 from mmorbit.labels.records import SPLITS
+from mmorbit.shipped import configs_folder
 from mmorbit.survey import DataSource
-
-
-def configs_folder() -> Path:
-    """Inside the package when installed from a wheel, else at the top of the checkout."""
-    package = Path(mmorbit.__file__).parent
-    return package / 'configs' if (package / 'configs').is_dir() else package.parents[1] / 'configs'
 
 
 def find_config(name: str) -> Path:
     """Take a file's path, or the bare name of a config that ships with mmorbit."""
     if Path(name).is_file():
         return Path(name)
-    shipped = {path.stem: path for path in sorted(configs_folder().glob('*.py'))}
+    files = sorted(configs_folder().rglob('*.py'))
+    shipped = {path.stem: path for path in files if '_base_' not in path.parts}
     try:
         return shipped[name.removesuffix('.py')]
     except KeyError:

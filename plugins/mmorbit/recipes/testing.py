@@ -57,12 +57,16 @@ def _test_on_folder(
     trained_on = read_record(trained.path.parent).get('data')
     split = folder.default_test_split(survey, trained_on == str(survey.root))
     classes = trained.classes or dataset['metainfo']['classes']
-    window = stored or max(framing[0]['scale'])
+    if masks := folder.predicts_masks(config):
+        folder.require_outlines(survey)
+    window = stored or (None if masks else max(framing[0]['scale']))
     folder.use_folder(config, source, classes, rule, framing, window, split)
 
 
 def add_flipped_views(config: Config) -> None:
     """Test-time augmentation: the config's own `tta_pipeline`, or else a mirror image."""
+    if folder.predicts_masks(config):
+        raise MMOrbitError('mmdet merges views of boxes only. Leave out --tta.')
     dataset = dataset_of(config, 'test')
     *steps, pack = dataset['pipeline']
     keys = pack.get('meta_keys', ('img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor'))

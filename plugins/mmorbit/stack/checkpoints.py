@@ -1,6 +1,9 @@
 """Checkpoints that torch opens with its weights-only protection on."""
 
+import functools
+from contextlib import suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,22 @@ from safetensors.torch import load_file
 from mmorbit.errors import MMOrbitError
 
 RESUMED_PREFIX = 'mmorbit/'  # message-hub entries under it are checkpointed
+# What mmengine pickles for its log history. Each name is read as `Discarded`, and never imported.
+LOG_HISTORY = (
+    'mmengine.logging.history_buffer.HistoryBuffer', 'builtins.getattr', 'numpy.ndarray',
+    'numpy.dtype', *(
+        f'numpy.{core}.multiarray.{name}'
+        for core in ('core', '_core') for name in ('_reconstruct', 'scalar')
+    ),
+)  # fmt: skip
+
+
+class Discarded:
+    def __init__(self, *arguments: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        pass
 
 
 def make_plain(checkpoint: dict[str, Any]) -> None:
@@ -38,7 +57,11 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         if path.suffix == '.safetensors':
             return load_file(path)
-        return torch.load(path, map_location='cpu', weights_only=True)
+        load = functools.partial(torch.load, path, map_location='cpu', weights_only=True)
+        with suppress(UnpicklingError):  # torch before 2.6 has no stand-ins, and gets this far only
+            return load()
+        with torch.serialization.safe_globals([(Discarded, name) for name in LOG_HISTORY]):
+            return load()
     except Exception as error:  # each kind of damage raises a different type
         raise MMOrbitError(
             f'Cannot read {path} ({type(error).__name__}): it is damaged, or holds more than '

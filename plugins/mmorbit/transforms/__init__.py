@@ -1,7 +1,16 @@
 """Registered pipeline steps."""
 
+from mmorbit.transforms.colour_shift import ColourShift
 from mmorbit.transforms.imagery import LoadRaster, Radiometry
+from mmorbit.transforms.random_view import RandomView
 from mmorbit.transforms.rotate_shift_mirror import RotateShiftMirror
 from mmorbit.transforms.saliency import SaliencyAugment
 
-__all__ = ['LoadRaster', 'Radiometry', 'RotateShiftMirror', 'SaliencyAugment']
+__all__ = [
+    'ColourShift',
+    'LoadRaster',
+    'Radiometry',
+    'RandomView',
+    'RotateShiftMirror',
+    'SaliencyAugment',
+]

@@ -16,7 +16,7 @@ def locate_weights(source: str) -> Path:
         return path
     if path.suffix in FILE_SUFFIXES or not HUB_NAME.fullmatch(source):
         raise MMOrbitError(
-            f'No weights file at {source}. Name a ResNet-50 file or a Hugging Face model.'
+            f'No weights file at {source}. Name a ResNet file or a Hugging Face model.'
         )
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 

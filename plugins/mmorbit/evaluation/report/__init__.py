@@ -21,7 +21,7 @@ def write_report(
         card=scorecard,
         samples=training.get('samples', []),
         loss_chart=charts.curves(history, ('training loss', 'validation loss'), 'loss'),
-        ap_chart=charts.curves(history, ('AP50', 'AP'), 'validation score, %'),
+        ap_chart=charts.curves(history, ('AP50', 'AP', 'mask AP'), 'validation score, %'),
         precision_chart=charts.precision_recall(scorecard['curves']) if scorecard else None,
     )
     with atomic_path(path) as scratch:

@@ -36,7 +36,8 @@ def training_samples(dataset: Any) -> list[dict[str, str]]:
         truth, scale = sample.gt_instances, THUMBNAIL / max(picture.size)
         boxes = getattr(truth.bboxes, 'tensor', truth.bboxes).numpy() * scale
         small = picture.resize((round(picture.width * scale), round(picture.height * scale)))
-        drawn = draw_boxes(small, boxes, truth.labels.tolist(), least_side=0)
+        masks = truth.masks.to_ndarray() if 'masks' in truth else ()
+        drawn = draw_boxes(small, boxes, truth.labels.tolist(), least_side=0, masks=masks)
         caption = 'saliency map' if salient else ''
         samples.append({'picture': _address(drawn), 'file': _name(sample), 'caption': caption})
     for step, chance in chances.items():

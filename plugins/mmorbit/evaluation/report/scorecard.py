@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pycocotools.cocoeval import COCOeval
 
-from mmorbit.evaluation.outcomes import BACKGROUND, confusion_matrix, outcomes
+from mmorbit.evaluation.outcomes import BACKGROUND, confusion_matrix, outcomes, pooled_rates
 from mmorbit.evaluation.report.pictures import crops
 from mmorbit.evaluation.scores import rank, summarize
 
@@ -39,15 +39,14 @@ def make_scorecard(
             hits = np.flatnonzero(ranking.hits)
             kept = hits[:: -max(len(hits) // CURVE_POINTS, 1)][::-1]
             curves[label] = [ranking.recall[kept].tolist(), ranking.precision[kept].tolist()]
-    right = int(matrix.trace())
     return {
         'name': name,
         'images': len(evaluation.params.imgIds),
         'classes': classes,
         'scores': summarize(evaluation, classes),
         'threshold': threshold,
-        'precision': right / max(int(matrix[:, :-1].sum()), 1),
-        'recall': right / max(int(matrix[:-1].sum()), 1),
+        'of_masks': evaluation.params.iouType == 'segm',
+        **pooled_rates(matrix),
         'confusion': matrix.tolist(),
         'curves': curves,
         'miss_count': len(missed),

@@ -1,0 +1,1 @@
+- {class: solar_wing, materials: [ACE-SolarPanel*, GPMcore-SolarFaces*]}

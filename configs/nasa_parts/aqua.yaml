@@ -1,0 +1,3 @@
+- {class: solar_wing, z: [-1, 0.395]}
+- {class: antenna, materials: antenna_dish_*}
+- {class: antenna, sphere: [-0.14, 0.5, 0.917, 0.05]}

@@ -1,0 +1,2 @@
+- {class: solar_wing, z: [-1, 0.465]}
+- {class: antenna, materials: white, x: [-0.17, 0.07], y: [0.228, 0.38], z: [0.55, 0.76]}

@@ -1,0 +1,2 @@
+- {class: solar_wing, z: [0.315, 1]}
+- {class: solar_wing, z: [-1, -0.315]}

@@ -1,0 +1,2 @@
+- {class: solar_wing, x: [0.2, 1]}
+- {class: solar_wing, x: [-1, -0.2]}

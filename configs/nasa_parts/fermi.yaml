@@ -1,0 +1,3 @@
+- {class: solar_wing, z: [0.1, 1], y: [0.04, 0.047]}
+- {class: solar_wing, z: [-1, -0.1], y: [0.04, 0.047]}
+- {class: antenna, y: [-0.2, -0.12]}

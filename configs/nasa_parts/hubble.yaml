@@ -1,0 +1,4 @@
+- {class: solar_wing, x: [0.385, 1]}
+- {class: solar_wing, x: [-1, -0.385]}
+- {class: antenna, z: [0.58, 1]}
+- {class: antenna, z: [-1, -0.58]}

@@ -1,0 +1,1 @@
+- {class: solar_wing, z: [-0.3, 1]}

@@ -1,0 +1,10 @@
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [-1, -0.76], y: [0.04, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [-1, -0.76], y: [-1, -0.05], z: [0.16, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [-0.76, -0.49], y: [0.04, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [-0.76, -0.49], y: [-1, -0.05], z: [0.16, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [0.49, 0.76], y: [0.04, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [0.49, 0.76], y: [-1, -0.05], z: [0.19, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [0.76, 1], y: [0.04, 1]}
+- {class: solar_wing, materials: [ISS_02_*, shiny_panel], x: [0.76, 1], y: [-1, -0.05], z: [0.19, 1]}
+- {class: solar_wing, x: [0.04, 0.3], y: [-0.095, -0.07], z: [-0.41, -0.31]}
+- {class: solar_wing, x: [-0.3, -0.04], y: [-0.095, -0.07], z: [-0.41, -0.31]}

@@ -1,0 +1,4 @@
+- {class: solar_wing, materials: [solar_panels, shiny_panels, black_krinkle], y: [0.015, 0.045], x: [-0.14, 0.52], z: [-0.15, 0.15]}
+- {class: solar_wing, materials: [solar_panels, shiny_panels, black_krinkle], y: [0.015, 0.045], z: [0.08, 1]}
+- {class: solar_wing, materials: [solar_panels, shiny_panels, black_krinkle], y: [0.015, 0.045], z: [-1, -0.08]}
+- {class: antenna, x: [-0.43, -0.15], y: [0.13, 0.24], z: [-0.14, 0.14]}

@@ -1,0 +1,2 @@
+- {class: hidden, materials: transparent}
+- {class: antenna, sphere: [-0.025, 0.72, -0.284, 0.812]}

@@ -1,0 +1,2 @@
+- {class: solar_wing, materials: Parasol-*, z: [0.29, 1]}
+- {class: solar_wing, materials: Parasol-*, z: [-1, -0.29]}

@@ -1,0 +1,1 @@
+- {class: antenna, materials: dish_AO, y: [0.3, 1]}

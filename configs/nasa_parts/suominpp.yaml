@@ -1,0 +1,2 @@
+- {class: solar_wing, z: [-0.65, 1], y: [-0.31, -0.27]}
+- {class: antenna, materials: AO_01, x: [-0.29, -0.17], y: [0.08, 0.26]}

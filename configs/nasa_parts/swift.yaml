@@ -1,0 +1,2 @@
+- {class: solar_wing, x: [0.61, 1]}
+- {class: solar_wing, x: [-1, -0.61]}

@@ -1,0 +1,4 @@
+- {class: solar_wing, materials: '*WingBlue'}
+- {class: antenna, y: [-0.33, -0.13], z: [0.17, 0.54]}
+- {class: antenna, y: [-0.33, -0.13], z: [-0.54, -0.17]}
+- {class: antenna, x: [0.03, 0.21], y: [-0.285, -0.23], z: [-0.05, 0.13]}

@@ -1,0 +1,2 @@
+- {class: solar_wing, materials: [Main Solar Panels, Main Panels Hardware], z: [-0.33, 1]}
+- {class: antenna, materials: Main Dish}

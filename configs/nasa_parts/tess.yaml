@@ -1,0 +1,3 @@
+- {class: solar_wing, x: [0.4, 1], z: [-0.02, 0.02], y: [-0.14, 0.26]}
+- {class: solar_wing, x: [-1, -0.4], z: [-0.02, 0.02], y: [-0.14, 0.26]}
+- {class: antenna, materials: Tess-dish}

@@ -1,0 +1,3 @@
+_base_ = 'baselines/mask_rcnn_spacecraft.py'
+
+model = dict(neck=dict(type='DenseFPN'))

@@ -1,0 +1,109 @@
+"""Render spacecraft as a COCO set, with a mask for each part."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.shipped import configs_folder
+
+if TYPE_CHECKING:
+    from mmorbit.synthetic.spacecraft.own import Model
+
+BUILT_IN = 92
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add('models', nargs='*', type=Path, metavar='MODEL', help='glTF, GLB, OBJ or STL, or a folder')
+    add('--out', type=Path, metavar='DIR', help='default: renders, or previews with --preview')
+    add('--parts', metavar='DIR', help="parts files, if not beside the models; 'nasa' for ours")
+    add('--preview', action='store_true', help="only draw each model's parts and list its names")
+    add(
+        '--built-in',
+        type=within(0, 100_000),
+        nargs='?',
+        const=BUILT_IN,
+        metavar='N',
+        help=f'add generated spacecraft ({BUILT_IN} if N is left out, or if there is no MODEL)',
+    )
+    add('--views', type=within(1, 100_000), default=14, help='pictures of each spacecraft (14)')
+    add('--size', type=within(64, 2048), default=512, help='side of a picture, to 2048 px (512)')
+    add('--seed', type=within(0, 2**32), default=0)
+    add('--split-by', choices=['image', 'spacecraft'], default='image', help='default: image')
+
+
+def within(low: int, high: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f'{text} is not from {low} to {high}')
+        return int(text)
+
+    return count
+
+
+def run(options: argparse.Namespace) -> None:
+    from mmorbit.synthetic.spacecraft.own import find_models
+
+    parts = options.parts and Path(options.parts)
+    if options.parts == 'nasa' and not parts.exists():
+        parts = configs_folder() / 'nasa_parts'
+    models = find_models(options.models, parts, complain)
+    if options.preview and not models:
+        raise MMOrbitError('--preview shows your own models. Name one.')
+    if failed := (preview if options.preview else render)(models, options):
+        raise MMOrbitError(f'Mend {", ".join(failed)} and run this again; the rest are done.')
+
+
+def complain(problem: object) -> None:
+    print(f'mmorbit: {problem}', file=sys.stderr)
+
+
+def preview(models: list['Model'], options: argparse.Namespace) -> list[str]:
+    from mmorbit.synthetic.spacecraft.own.preview import write_preview
+
+    folder, failed = options.out or Path('previews'), []
+    folder.mkdir(parents=True, exist_ok=True)
+    for model in models:
+        craft, sheet = None, folder / f'{model.path.stem}.preview.png'
+        try:
+            craft = model.read()
+            if model.parts.exists():
+                model.label(craft)
+        except MMOrbitError as error:
+            complain(error)
+            failed.append(model.path.name)
+        if craft:  # a sheet is most wanted when the rules are wrong
+            write_preview(craft, sheet)
+            print(f'{sheet}: {len(craft.labels)} part(s); names in {sheet.stem}.txt')
+    return failed
+
+
+def render(models: list['Model'], options: argparse.Namespace) -> list[str]:
+    from rich.progress import track
+
+    from mmorbit.synthetic.spacecraft import sets
+    from mmorbit.synthetic.spacecraft.settings import Settings
+    from mmorbit.synthetic.spacecraft.splits import write_splits
+
+    folder = options.out or Path('renders')
+    if any(folder.glob('[!.]*')) and not (folder / sets.RECORDS).exists():
+        raise MMOrbitError(f'{folder} holds other files. Give --out a new or empty folder.')
+    count = BUILT_IN * (not models) if options.built_in is None else options.built_in
+    subjects = [model.subject() for model in models] + sets.built_in(count)
+    shoot = sets.Shoot(options.views, options.seed, Settings(options.size))
+    by_craft, failed = [], []
+    outcomes = sets.render_subjects(folder, subjects, shoot)
+    for subject, outcome in track(outcomes, 'rendering', len(subjects), transient=True):
+        if isinstance(outcome, MMOrbitError):
+            complain(outcome)
+            failed.append(subject.name)
+        else:
+            by_craft.append(outcome)
+    if failed and not by_craft:
+        raise MMOrbitError('No model could be rendered.')
+    counts = write_splits(folder, by_craft, options.split_by)
+    print(f'{folder}: {", ".join(f"{count} {split}" for split, count in counts.items())} images.')
+    return failed

@@ -1,0 +1,1 @@
+"""Pictures of spacecraft, with a mask for each component."""

@@ -1,0 +1,54 @@
+"""A spacecraft's body: about 1 across, and long in z."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from mmorbit.synthetic.spacecraft.craft import Piece, unit
+from mmorbit.synthetic.spacecraft.designs import finishes, solids
+
+
+@dataclass(frozen=True)
+class Bus:
+    """`walls` are the planes of the main module, as a normal and an offset."""
+
+    pieces: list[Piece]
+    walls: np.ndarray
+    length: float
+
+    def mount(self, direction: np.ndarray, height: float = 0) -> tuple[np.ndarray, np.ndarray]:
+        """Where a ray from the axis leaves the main module, and the wall's normal there."""
+        start, direction = np.array([0, 0, height]), unit(direction)
+        normals, gaps = self.walls[:, :3], -self.walls @ (*start, 1)
+        distances = gaps / np.maximum(normals @ direction, 1e-9)
+        return start + distances.min() * direction, normals[distances.argmin()]
+
+
+def design_bus(rng: np.random.Generator) -> Bus:
+    length, finish = rng.uniform(0.7, 2.2), finishes.hull(rng)
+    shape = rng.choice(['box', 'prism', 'drum', 'capsule'], p=[0.42, 0.2, 0.28, 0.1])
+    if shape == 'box':
+        size = (rng.uniform(0.7, 1.2), rng.uniform(0.7, 1.2), length)
+        pieces = solids.box(size, finish)
+        if rng.random() < 0.5:
+            pieces[2:4] = solids.box(size, finishes.hull(rng))[2:4]
+    else:
+        radius, top = rng.uniform(0.45, 0.65), rng.uniform(0.3, 0.6) if shape == 'capsule' else 1
+        profile = [(0, -1), (1, -1), (1, 0.2), (top, 1), (0, 1)] * np.array([radius, length / 2])
+        sides = int(rng.choice([6, 8])) if shape == 'prism' else solids.ROUND
+        pieces = [solids.lathe(profile, finish, sides)]
+    walls = ConvexHull(np.concatenate([piece.corners for piece in pieces]).reshape(-1, 3)).equations
+
+    top = length / 2
+    for _ in range(rng.choice(4, p=[0.45, 0.3, 0.15, 0.1])):  # further modules, end to end
+        extent, width, finish = rng.uniform(0.3, 1.3), rng.uniform(0.5, 1.1), finishes.hull(rng)
+        if rng.random() < 0.3:
+            module = solids.box((width, width, extent), finish)
+        else:
+            waist, nose = rng.uniform(0.4, 1, 2)
+            profile = [(0, -1), (waist, -1), (1, -0.7), (1, 0.6), (nose, 1), (0, 1)]
+            module = [solids.lathe(profile * np.array([width, extent]) / 2, finish)]
+        pieces += solids.placed(module, solids.frame((0, 0, top + extent / 2)))
+        top += extent
+    return Bus(pieces, walls, length)

@@ -1,0 +1,1 @@
+"""From a spacecraft and a viewpoint to a picture."""

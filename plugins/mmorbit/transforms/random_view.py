@@ -1,0 +1,76 @@
+"""Geometric augmentation for outlined objects that have no up."""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
+from mmdet.structures.mask import BitmapMasks
+
+from mmorbit.imagery import motion
+
+
+@TRANSFORMS.register_module()
+class RandomView(BaseTransform):
+    """Zooms, turns, mirrors and crops in one resampling. It takes the place of `Resize` and `Pad`.
+
+    A crop around the targets spends little of a step on empty sky. Boxes are fitted to the moved
+    `gt_masks`; a target with under `least_pixels` left is dropped.
+
+    Args:
+        size: The longer side that testing resizes images to, which is a zoom of 1.
+        crop: The output's side, as a share of `size`; it is rounded to a multiple of 32.
+        zoom: The range of the zoom, drawn evenly in its logarithm.
+        turn_prob: Probability of a turn by any angle, in place of one by right angles.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        crop: float = 0.7,
+        zoom: tuple[float, float] = (0.7, 1.4),
+        turn_prob: float = 0.5,
+        least_pixels: int = 10,
+    ) -> None:
+        self.size, self.side = size, 32 * max(round(crop * size / 32), 1)
+        self.zoom, self.turn_prob, self.least_pixels = zoom, turn_prob, least_pixels
+
+    @autocast_box_type()
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        image, side = results['img'], self.side
+        scale = self.size / max(image.shape[:2]) * np.exp(np.random.uniform(*np.log(self.zoom)))
+        degrees = 90 * np.random.randint(4)
+        degrees += 90 * np.random.random() * (np.random.random() < self.turn_prob)
+        matrix = (
+            motion.motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale
+        )
+        boxes = results['gt_bboxes'].numpy()
+        spread = (
+            boxes.reshape(-1, 2) if len(boxes) else np.random.random((1, 2)) * image.shape[1::-1]
+        )
+        spread = spread @ matrix[:, :2].T
+        low, high = spread.min(axis=0), spread.max(axis=0)
+        slack = abs(high - low - side) + side / 8
+        matrix[:, 2] = (side - low - high + slack * np.random.uniform(-1, 1, 2)) / 2
+
+        results['img'] = motion.move_image(image, matrix, size=(side, side))
+        # Blended and then halved, so that an enlarged outline is not a staircase.
+        masks = [
+            motion.move_image(255 * mask, matrix, size=(side, side)) // 128
+            for mask in results['gt_masks'].to_ndarray().astype(np.uint8)
+        ]
+        kept = np.array([cv2.countNonZero(mask) >= self.least_pixels for mask in masks], bool)
+        masks = [mask for mask, keep in zip(masks, kept, strict=True) if keep]
+        rectangles = np.reshape([cv2.boundingRect(mask) for mask in masks], (-1, 4))
+        rectangles[:, 2:] += rectangles[:, :2]
+        for key in ('gt_bboxes_labels', 'gt_ignore_flags'):
+            results[key] = results[key][kept]
+        results['gt_masks'] = BitmapMasks(masks, side, side)
+        results['gt_bboxes'] = HorizontalBoxes(rectangles.astype(np.float32))
+        results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)
+        return results
+
+    def __repr__(self) -> str:
+        return f'{type(self).__name__}(size={self.size}, side={self.side}, zoom={self.zoom})'
