@@ -11,6 +11,7 @@ from mmengine.runner import Runner
 from mmengine.utils import apply_to
 
 from mmorbit.engine.allocator import keep_memory_mapped
+from mmorbit.engine.avx2_convolution import speed_up_gradients
 from mmorbit.engine.precision import native_precision
 
 
@@ -27,6 +28,7 @@ class TunedPathHook(Hook):
     def before_run(self, runner: Runner) -> None:
         keep_memory_mapped()
         runner.model.to(memory_format=torch.channels_last)
+        speed_up_gradients(runner.model)
         for module in runner.model.modules():
             if isinstance(module, BaseDenseHead | BBoxHead | FCNMaskHead):
                 module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))

@@ -1,0 +1,74 @@
+"""Weight gradients for processors without AVX-512, where oneDNN's channels-last ones are slow."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+PATCHES_AT_ONCE = 512  # a thread's share of them stays in its cache
+
+
+def speed_up_gradients(model: nn.Module) -> None:
+    """Changes the plain convolutions that are wider than a pixel, where that pays."""
+    if torch.backends.cpu.get_cpu_capability() != 'AVX2':
+        return
+    for module in model.modules():
+        if (
+            type(module) is nn.Conv2d
+            and module.weight.is_cpu
+            and module.kernel_size != (1, 1)
+            and (module.groups, module.dilation, module.padding_mode) == (1, (1, 1), 'zeros')
+            and not isinstance(module.padding, str)
+        ):
+            module.__class__ = Conv2d
+
+
+class Conv2d(nn.Conv2d):
+    """Keeps its base's name, by which mmengine picks the layers to initialize."""
+
+    def forward(self, features: Tensor) -> Tensor:
+        if features.ndim < 4 or torch.is_autocast_enabled('cpu') or not torch.is_grad_enabled():
+            return super().forward(features)
+        return _Convolution.apply(features, self.weight, self.bias, self.stride, self.padding)
+
+
+class _Convolution(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor | None, *geometry: tuple[int, int]
+    ) -> Tensor:
+        ctx.save_for_backward(features, weight)
+        ctx.geometry = geometry
+        return functional.conv2d(features, weight, bias, *geometry)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (features, weight), (gradient,), wanted = ctx.saved_tensors, gradients, ctx.needs_input_grad
+        of_features, _, _ = torch.ops.aten.convolution_backward(
+            gradient, features, weight, None, *ctx.geometry, (1, 1), False, (0, 0), 1,
+            (wanted[0], False, False),
+        )  # fmt: skip
+        of_weight = _of_weight(features, weight, gradient, *ctx.geometry) if wanted[1] else None
+        return of_features, of_weight, gradient.sum((0, 2, 3)) if wanted[2] else None, None, None
+
+
+def _of_weight(
+    features: Tensor,
+    weight: Tensor,
+    gradient: Tensor,
+    stride: tuple[int, int],
+    padding: tuple[int, int],
+) -> Tensor:
+    """The sum, over output pixels, of each one's gradient times its patch of the input."""
+    outputs, inputs, height, width = weight.shape
+    total = weight.new_zeros(outputs, height * width * inputs)
+    rows = max(PATCHES_AT_ONCE * torch.get_num_threads() // gradient.shape[3], 1)
+    images = max(rows // gradient.shape[2], 1)
+    for maps, pixels in zip(features.split(images), gradient.split(images), strict=True):
+        padded = functional.pad(maps, (padding[1],) * 2 + (padding[0],) * 2).permute(0, 2, 3, 1)
+        patches = padded.unfold(1, height, stride[0]).unfold(2, width, stride[1]).movedim(3, 5)
+        bands = zip(pixels.permute(0, 2, 3, 1).split(rows, 1), patches.split(rows, 1), strict=True)
+        for band, seen in bands:
+            total.addmm_(band.reshape(-1, outputs).T, seen.reshape(-1, total.shape[1]))
+    return total.view(outputs, height, width, inputs).permute(0, 3, 1, 2)
