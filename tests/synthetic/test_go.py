@@ -52,7 +52,7 @@ def test_a_point_focuses_in_place_with_its_cross_section_and_sidelobes():
     assert -38 < 20 * np.log10(image[row, column + 3 :].max() / 3) < -34
 
 
-@pytest.mark.parametrize('seed', [1, 2, 3])  # scenes with no flash, whose sidelobes would spread
+@pytest.mark.parametrize('seed', [1, 2, 4])  # scenes with no flash, whose sidelobes would spread
 def test_returns_lie_within_the_outlines_and_noise_is_rayleigh(seed):
     scene = simulate(Settings(), np.random.default_rng(seed))
     y, x = np.mgrid[:300, :300] + 0.5

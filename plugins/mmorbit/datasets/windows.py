@@ -65,7 +65,7 @@ class Scene:
             'upright': self.image.upright,
             'width': x2 - x1,
             'height': y2 - y1,
-            'instances': [self._instance(index, window) for index in np.flatnonzero(visible)],
+            'instances': [self._instance(index, window) for index in visible.nonzero()[0].tolist()],
             'scene_shape': (self.image.height, self.image.width),
             'scene_instances': [self._instance(index, whole) for index in owned],
         }

@@ -8,6 +8,8 @@ from torch.nn import functional
 
 PATCHES_AT_ONCE = 512  # a thread's share of them stays in its cache
 
+Pair = tuple[int, int]
+
 
 def speed_up_gradients(model: nn.Module) -> None:
     """Changes the plain convolutions that are wider than a pixel, where that pays."""
@@ -36,11 +38,11 @@ class Conv2d(nn.Conv2d):
 class _Convolution(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor | None, *geometry: tuple[int, int]
+        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor | None, stride: Pair, padding: Pair
     ) -> Tensor:
         ctx.save_for_backward(features, weight)
-        ctx.geometry = geometry
-        return functional.conv2d(features, weight, bias, *geometry)
+        ctx.geometry = stride, padding
+        return functional.conv2d(features, weight, bias, stride, padding)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
@@ -54,11 +56,7 @@ class _Convolution(torch.autograd.Function):
 
 
 def _of_weight(
-    features: Tensor,
-    weight: Tensor,
-    gradient: Tensor,
-    stride: tuple[int, int],
-    padding: tuple[int, int],
+    features: Tensor, weight: Tensor, gradient: Tensor, stride: Pair, padding: Pair
 ) -> Tensor:
     """The sum, over output pixels, of each one's gradient times its patch of the input."""
     outputs, inputs, height, width = weight.shape

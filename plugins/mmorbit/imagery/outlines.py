@@ -19,7 +19,14 @@ def inscribed_ellipse(box: np.ndarray) -> shapely.Geometry:
 def shape_of_rings(rings: Sequence[Any]) -> shapely.Geometry:
     """The area inside COCO polygons; a ring that crosses itself is mended."""
     polygons = [shapely.Polygon(np.reshape(ring, (-1, 2))) for ring in rings if len(ring) >= 6]
-    return shapely.union_all(shapely.make_valid(polygons))
+    return shapely.union_all([one if one.is_valid else _mended(one) for one in polygons])
+
+
+def _mended(polygon: shapely.Polygon) -> shapely.Geometry:
+    """By COCO's even-odd rule. `make_valid` counts an edge that is drawn twice only once."""
+    faces = shapely.get_parts(shapely.polygonize([shapely.union_all(polygon.exterior)]))
+    within = shapely.get_coordinates(shapely.point_on_surface(faces))
+    return shapely.union_all(faces[shapely.contains_xy(polygon, within)])
 
 
 def shape_of_mask(mask: np.ndarray) -> shapely.Geometry:

@@ -41,7 +41,7 @@ class RandomView(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         image, side = results['img'], self.side
         scale = self.size / max(image.shape[:2]) * np.exp(np.random.uniform(*np.log(self.zoom)))
-        degrees = 90 * np.random.randint(4)
+        degrees = 90.0 * np.random.randint(4)
         degrees += 90 * np.random.random() * (np.random.random() < self.turn_prob)
         matrix = (
             motion.motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale

@@ -16,7 +16,7 @@ class Material:
     With a `cutoff`, a point is either opaque or absent. `crinkle` tilts the surface as foil does.
     """
 
-    colour: Sequence[float] = (1, 1, 1)
+    colour: Sequence[float] | np.ndarray = (1, 1, 1)
     texture: Image.Image | None = None
     metallic: float = 0.0
     roughness: float = 0.6

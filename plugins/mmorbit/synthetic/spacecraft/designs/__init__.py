@@ -35,7 +35,8 @@ def design_craft(rng: np.random.Generator) -> Craft:
 def _wings(bus: Bus, rng: np.random.Generator) -> list[Group]:
     count, wing = rng.choice([1, 2, 3, 4], p=[0.15, 0.55, 0.1, 0.2]), design_wing(rng)
     height, sweep = bus.length * rng.uniform(-0.45, 0.1), rng.choice([0, 0, rng.uniform(-0.4, 0.2)])
-    tilt, groups = rng.uniform(0, np.pi), []
+    tilt = rng.uniform(0, np.pi)
+    groups: list[Group] = []
     for number in range(count):
         turn = 2 * np.pi * number / count
         out, around = np.array([[np.cos(turn), np.sin(turn), 0], [-np.sin(turn), np.cos(turn), 0]])

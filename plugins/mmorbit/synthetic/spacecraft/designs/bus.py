@@ -48,7 +48,7 @@ def design_bus(rng: np.random.Generator) -> Bus:
         else:
             waist, nose = rng.uniform(0.4, 1, 2)
             profile = [(0, -1), (waist, -1), (1, -0.7), (1, 0.6), (nose, 1), (0, 1)]
-            module = [solids.lathe(profile * np.array([width, extent]) / 2, finish)]
+            module = [solids.lathe(np.array(profile) * (width, extent) / 2, finish)]
         pieces += solids.placed(module, solids.frame((0, 0, top + extent / 2)))
         top += extent
     return Bus(pieces, walls, length)

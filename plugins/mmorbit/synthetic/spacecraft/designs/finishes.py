@@ -52,14 +52,16 @@ def cells(rng: np.random.Generator) -> Material:
     pixels[lines] += (rng.choice(GRID_LINES) - pixels[lines]) * rng.uniform(0.15, 1)
     texture = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
     border = tuple(rng.choice(GRID_LINES).tolist())
-    ImageDraw.Draw(texture).rectangle((0, 0, SIDE - 1, SIDE - 1), None, border, rng.integers(9))
+    ImageDraw.Draw(texture).rectangle(
+        (0, 0, SIDE - 1, SIDE - 1), None, border, int(rng.integers(9))
+    )
     return Material(texture=texture, metallic=rng.uniform(0, 0.5), roughness=rng.uniform(0.2, 0.5))
 
 
 def wing_back(rng: np.random.Generator) -> Material:
     texture = Image.new('L', (SIDE, SIDE), 255)
     pen, shade = ImageDraw.Draw(texture), int(rng.integers(120, 255))
-    pen.rectangle((0, 0, SIDE - 1, SIDE - 1), None, shade, rng.integers(2, 9))
+    pen.rectangle((0, 0, SIDE - 1, SIDE - 1), None, shade, int(rng.integers(2, 9)))
     for place in np.linspace(0, SIDE, rng.integers(2, 6))[1:-1]:  # harness and stiffeners
         pen.line((0, place, SIDE, place), shade, 3)
     return Material(rng.choice(BACKS), texture, roughness=rng.uniform(0.4, 0.8))
@@ -87,7 +89,7 @@ def _plating(rng: np.random.Generator) -> Image.Image:
         corner, size = rng.uniform(-20, SIDE, 2), 10 ** rng.uniform(0.8, 2.1, 2)
         shade = 255 - 220 * rng.random() ** 3 * rng.uniform(0.85, 1, 3)
         draw = pen.ellipse if rng.random() < 0.15 else pen.rectangle
-        draw((*corner, *corner + size), tuple(shade.astype(int)), (150,) * 3, rng.integers(3))
+        draw((*corner, *corner + size), tuple(shade.astype(int)), (150,) * 3, int(rng.integers(3)))
     for place in rng.uniform(0, SIDE, rng.integers(7)):
         pen.line((0, place, SIDE, place), (140,) * 3, 2)
     return texture

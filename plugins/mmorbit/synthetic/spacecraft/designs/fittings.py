@@ -15,7 +15,9 @@ def dish(radius: float, rng: np.random.Generator) -> list[Piece]:
     pieces = [solids.lathe(np.column_stack([radius * rings, depth * rings**2]), finish)]
     if rng.random() < 0.8:
         focus = (0, 0, min(radius**2 / (4 * depth), 0.9 * radius))
-        legs = np.insert(solids.polygon(rng.integers(3, 5), 0.85 * radius), 2, 0.72 * depth, axis=1)
+        legs = np.insert(
+            solids.polygon(int(rng.integers(3, 5)), 0.85 * radius), 2, 0.72 * depth, axis=1
+        )
         feet = legs if rng.random() < 0.65 else np.zeros((1, 3))
         pieces += [solids.rod(foot, focus, 0.06 * radius / len(feet), strut) for foot in feet]
         pieces.append(solids.drum(0.11 * radius, 0.1 * radius, strut).moved(solids.frame(focus)))

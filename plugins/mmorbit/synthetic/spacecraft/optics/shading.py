@@ -28,8 +28,8 @@ def shade(
 ) -> np.ndarray:
     """Linear colours; white paint that faces the sun gives 1. Both sides of a surface are lit."""
     craft, sun = tracer.craft, light.sun.astype(np.float32)
-    finishes = [(one.metallic, one.roughness, one.crinkle) for one in craft.materials]
-    metallic, roughness, crinkle = np.float32(finishes)[craft.material_numbers[hits.triangles]].T
+    finishes = np.array([(m.metallic, m.roughness, m.crinkle) for m in craft.materials], np.float32)
+    metallic, roughness, crinkle = finishes[craft.material_numbers[hits.triangles]].T
     facing = flat_normals(craft.corners[hits.triangles])[:, 0]
     facing *= -np.sign(dot(facing, directions))[:, None]
     normals = np.einsum('nc,nci->ni', hits.weights, craft.normals[hits.triangles])
@@ -65,5 +65,5 @@ def shade(
 def _facets(points: np.ndarray) -> np.ndarray:
     """A random tilt for each cell of two bent grids."""
     bent = points + 0.03 * np.sin(31 * np.roll(points, 1, axis=1) + 23 * np.roll(points, 2, axis=1))
-    cells = (np.floor(bent * count).astype(int) for count in FACETS_PER_LENGTH)
-    return sum(FACETS[dot(cell, np.array([73, 1009, 2731])) % len(FACETS)] for cell in cells) / 2
+    cells = np.floor(np.multiply.outer(np.array(FACETS_PER_LENGTH, bent.dtype), bent)).astype(int)
+    return FACETS[dot(cells, np.array([73, 1009, 2731])) % len(FACETS)].mean(axis=0)

@@ -62,7 +62,8 @@ def _pieces(scene: trimesh.Scene) -> list[Piece]:
     placed = [one for one in placed if len(getattr(scene.geometry[one[2]], 'faces', ()))]
     if sum(len(scene.geometry[name].faces) for *_, name in placed) > MOST_TRIANGLES:
         raise ValueError(f'it is over the limit of {MOST_TRIANGLES:,} triangles')
-    pieces, materials = [], {}
+    pieces = []
+    materials: dict[int, Material] = {}
     for node, matrix, name in placed:
         mesh = scene.geometry[name]
         if not np.isfinite(mesh.vertices).all():
@@ -72,7 +73,7 @@ def _pieces(scene: trimesh.Scene) -> list[Piece]:
         if source := getattr(mesh.visual, 'material', None):
             materials.setdefault(id(source), _material(source))
         material = materials.get(id(source), PAINTED if mesh.visual.defined else BARE)
-        names = (name, *_lineage(scene, node))
+        names = (str(name), *_lineage(scene, node))
         pieces.append(_piece(mesh, material, names).moved(matrix))
     if not (pieces := [piece for piece in pieces if len(piece.corners)]):
         raise ValueError('it has no faces with an area')
@@ -84,7 +85,7 @@ def _lineage(scene: trimesh.Scene, node: str) -> list[str]:
     return [] if parent is None else [str(node), *_lineage(scene, parent)]
 
 
-def _piece(mesh: trimesh.Trimesh, material: Material, names: tuple[str, ...]) -> Piece:
+def _piece(mesh: Any, material: Material, names: tuple[str, ...]) -> Piece:
     kept = np.any(area_vectors(mesh.triangles), axis=1)
     faces, corners = mesh.faces[kept], mesh.triangles[kept]
     flat, smooth = flat_normals(corners), mesh.vertex_normals[faces]

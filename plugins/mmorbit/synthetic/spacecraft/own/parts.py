@@ -98,7 +98,7 @@ def _inside(rule: Rule, craft: Craft) -> np.ndarray:
     if 'sphere' in rule:
         *centre, radius = _values(rule, 'sphere', 'x', 'y', 'z', 'radius')
         inside &= np.linalg.norm(craft.corners - centre, axis=2) <= radius
-    return inside.all(axis=1)
+    return inside.min(axis=1)
 
 
 def _values(rule: Rule, key: str, *meanings: str) -> tuple[float, ...]:
