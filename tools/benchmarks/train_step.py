@@ -1,7 +1,9 @@
 """Times whole training steps of one config through stock float32 mmdet and the tuned path.
 
-Both sides get the same weights and batches, each in a new process, since the allocator's settings
-last for a process. A third run with another seed shows how far loss curves differ by chance.
+Both sides get the same backbone weights and batches, each in a new process, since the allocator's
+settings last for a process. Their new layers start differently: channels-last changes the order in
+which random weights are filled in. A third run with another seed shows how far loss curves differ
+by chance.
 """
 
 import argparse
@@ -41,6 +43,7 @@ class Recorder(Hook):
 
 
 def train(name: str, steps: int, settings: dict[str, Any], results: Any) -> None:
+    multiprocessing.set_start_method(None, force=True)  # the loader's is mmengine's to choose
     with tempfile.TemporaryDirectory() as folder:
         config = load_config(name, settings, folder)
         config.train_dataloader.sampler.samples = steps * config.train_dataloader.batch_size

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 COLOURS = (
     '#ffd23f', '#3fd0ff', '#ff6b8b', '#6bff95', '#c792ff',
     '#ff9f40', '#f5f5f5', '#7f9cff', '#c6ff3f', '#ff7bf2',
 )  # fmt: skip
 LEGIBLE_SIDE = 512
-MASK_OPACITY = 120
 
 
 def draw_boxes(
@@ -23,14 +22,15 @@ def draw_boxes(
 ) -> Image.Image:
     """Return a copy with the boxes on it, enlarged to about `least_side` if it is smaller.
 
-    `masks`, one for each box if there are any, are stretched over the whole picture.
+    `masks`, one for each box if there are any, are stretched over the whole picture and drawn as
+    outlines, which leave the target's pixels to be seen.
     """
     zoom = max(1, round(least_side / max(picture.size)))
     size = (picture.width * zoom, picture.height * zoom)
     canvas = picture.convert('RGB').resize(size, Image.Resampling.NEAREST)
     for mask, label in zip(masks, labels, strict=False):
-        tint = Image.fromarray(np.asarray(mask, np.uint8) * MASK_OPACITY).resize(size)
-        canvas.paste(COLOURS[label % len(COLOURS)], mask=tint)
+        inside = Image.fromarray(np.asarray(mask, bool)).resize(size).convert('L')
+        canvas.paste(COLOURS[label % len(COLOURS)], mask=inside.filter(ImageFilter.FIND_EDGES))
     pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(15)
     for index, ((x1, y1, x2, y2), label) in enumerate(zip(boxes * zoom, labels, strict=True)):
         colour = COLOURS[label % len(COLOURS)]
