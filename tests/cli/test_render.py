@@ -77,3 +77,9 @@ def test_the_preview_lists_the_names_even_for_wrong_rules(tmp_path, rules, statu
     assert render(tmp_path, write_satellite(tmp_path, '.glb', rules), '--preview') == status
     assert Image.open(tmp_path / 'sat.preview.png').width > 1000
     assert 'cells  (168 triangles; x: [-1.000, 1.000]' in (tmp_path / 'sat.preview.txt').read_text()
+
+
+def test_only_parts_are_coloured_in_a_preview(tmp_path):
+    assert render(tmp_path, write_satellite(tmp_path, '.glb', WINGS), '--preview') == 0
+    along_the_wings = Image.open(tmp_path / 'sat.preview.png').convert('HSV').getpixel((220, 120))
+    assert along_the_wings[1] < 10  # the gold bus

@@ -50,7 +50,10 @@ def _draw_view(axes: Axes, tracer: Tracer, side: np.ndarray) -> None:
     camera = Camera(towards, FAR, scale, (SIZE - scale * (low + high)) / 2, SIZE)
     light = Light(unit(side - 0.5 * towards[1] + 0.3 * towards[0]), side, np.full(3, 0.35))
     exposure = expose(tracer, camera, light)
-    picture = exposure.light.clip(0, 1) ** 0.45 + BACKDROP * (1 - exposure.covers[..., None])
+    shown = exposure.light
+    if craft.labels:  # gold foil would pass for a part
+        shown = 0.6 * shown.mean(axis=2, keepdims=True)
+    picture = shown.clip(0, 1) ** 0.45 + BACKDROP * (1 - exposure.covers[..., None])
     parts = exposure.parts(craft.parts)
     marked = parts != BODY
     picture[marked] = 0.4 * picture[marked] + 0.6 * PALETTE[(parts[marked] - 1) % len(PALETTE)]
