@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.storage import atomic_path
 from mmorbit.weights.allowed import check_components, without_initializers
+from mmorbit.weights.compact import expanded
 
 FORMAT_VERSION = 1
 METADATA_KEY = 'mmorbit'
@@ -77,6 +78,13 @@ def read_description(path: Path) -> ModelDescription:
             "Use a training run's model.safetensors."
         ) from error
     return description
+
+
+def read_weights(path: Path) -> dict[str, np.ndarray]:
+    try:
+        return expanded(load_file(path))
+    except (SafetensorError, TypeError, ValueError) as error:
+        raise MMOrbitError(f'{path} has damaged weights ({error!r}). Use another copy.') from error
 
 
 def _with_tuples(step: dict[str, Any]) -> dict[str, Any]:

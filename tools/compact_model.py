@@ -1,0 +1,18 @@
+"""Rewrites a model.safetensors with 8-bit weights, as the shipped models are stored."""
+
+import argparse
+from pathlib import Path
+
+from mmorbit.weights.compact import compacted
+from mmorbit.weights.portable import read_description, read_weights, write_model
+
+if __name__ == '__main__':
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('model', type=Path)
+    parser.add_argument('out', type=Path)
+    options = parser.parse_args()
+    if options.out.exists():
+        parser.error(f'{options.out} exists. Name a new file.')
+    description = read_description(options.model)
+    write_model(options.out, description, compacted(read_weights(options.model)))
+    print(f'{options.out}: {options.out.stat().st_size / 1e6:.1f} MB')
