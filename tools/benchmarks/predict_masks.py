@@ -1,0 +1,40 @@
+"""Times a mask model against stock float32 Mask R-CNN R50, from picture file to masks.
+
+Stock is timed at its fastest: it is set to detect nothing, so its mask head never runs. It goes
+first, since the tuned path's allocator settings last for the process.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+from portable import Predictor, TunedPredictor
+
+from mmorbit.recipes.loading import load_config
+
+WARM_UP = 3
+
+
+def seconds_each(predict: Predictor, pictures: list[Path]) -> float:
+    ends = [time.perf_counter()]
+    for picture in pictures[:1] * WARM_UP + pictures:
+        predict(picture)
+        ends.append(time.perf_counter())
+    return float(np.diff(ends)[WARM_UP:].mean())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('model', type=Path)
+    parser.add_argument('pictures', type=Path, nargs='+')
+    options = parser.parse_args()
+
+    config = load_config('mask_rcnn_spacecraft', {'model.test_cfg.rcnn.score_thr': 1.0}, '.')
+    stock = seconds_each(Predictor(config.model, config.test_pipeline[:-1]), options.pictures)
+    ours = seconds_each(TunedPredictor(options.model), options.pictures)
+    print(f'Stock: {1000 * stock:.0f} ms a picture. Ours: {1000 * ours:.0f}. {stock / ours:.1f}x')
+
+
+if __name__ == '__main__':
+    main()
