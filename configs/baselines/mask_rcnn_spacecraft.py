@@ -6,6 +6,7 @@ _base_ = [
 ]
 
 model = dict(
+    data_preprocessor=dict(pad_value=-2),  # black, once normalized
     backbone=dict(init_cfg=dict(_delete_=True, type='ImageNet', source='timm/resnet50.tv_in1k')),
     rpn_head=dict(loss_bbox=dict(type='SmoothL1Loss', beta=1.0)),
     roi_head=dict(

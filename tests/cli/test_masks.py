@@ -1,10 +1,11 @@
 import json
 import pickle
 
+import numpy as np
 import pytest
 import torch
 from mmdet.apis import DetInferencer
-from mmdet.registry import MODELS
+from mmdet.registry import DATASETS, MODELS
 from mmengine import Config
 from mmengine.logging import HistoryBuffer
 from PIL import Image
@@ -12,7 +13,10 @@ from safetensors.torch import load_file
 
 from label_writers import coco, random_set
 from mmorbit.cli import main
+from mmorbit.labels.folder import LabelOptions
+from mmorbit.recipes.fitting import prepare_training
 from mmorbit.recipes.loading import load_config
+from mmorbit.survey import DataSource
 from mmorbit.weights.portable import read_description
 
 
@@ -20,9 +24,9 @@ def run(*arguments):
     assert main([str(argument) for argument in arguments]) == 0
 
 
-@pytest.fixture(scope='module')
-def config(root):
-    return root / 'tests/tiny_rsd_config.py'
+@pytest.fixture(scope='module', params=['rsd', 'rsd_fast'])
+def config(root, request):
+    return root / f'tests/tiny_{request.param}_config.py'
 
 
 @pytest.fixture(scope='module')
@@ -52,8 +56,11 @@ def test_both_forms_of_a_model_give_the_same_masks_and_threshold(config, trained
 
 
 def test_detinferencer_outlines(trained, tmp_path):
-    Image.new('RGB', (70, 50), 'grey').save(tmp_path / 'picture.png')
     inferencer = DetInferencer(str(trained / 'run_config.py'), str(trained / 'best.pth'))
+    render = DATASETS.build(
+        inferencer.cfg.test_dataloader.dataset | {'split': 'train'}
+    ).get_data_info(0)
+    Image.open(render['img_path']).resize((70, 50)).save(tmp_path / 'picture.png')
     (found,) = inferencer(str(tmp_path / 'picture.png'))['predictions']
     assert found['masks'][0]['size'] == [50, 70]
 
@@ -63,6 +70,35 @@ def test_a_users_outlines_train_it(config, tmp_path):
     for command in ('train', 'test'):
         run(command, config, '--data', tmp_path / 'data', '--work-dir', tmp_path / 'run')
     assert 'mask_AP' in json.loads((tmp_path / 'run/metrics.json').read_bytes())
+
+
+def test_a_model_that_finds_nothing_scores_zero(root, tmp_path):
+    idle = ('--work-dir', tmp_path, '--cfg-options', 'model.test_cfg.score_thr=1')
+    for command in ('train', 'test'):
+        run(command, root / 'tests/tiny_rsd_fast_config.py', *idle, 'train_cfg.max_epochs=1')
+    metrics = json.loads((tmp_path / 'metrics.json').read_bytes())
+    assert metrics['F1'] == metrics['mask_AP'] == 0
+
+
+def test_boxes_are_kept_inside_an_oblong_picture(config, tmp_path):
+    coco(tmp_path / 'data', random_set(tmp_path / 'originals', 0, count=20))
+    recipe = load_config(str(config), {}, tmp_path)
+    prepare_training(recipe, DataSource(tmp_path / 'data', LabelOptions()), None, None, print)
+    for sample in DATASETS.build(recipe.test_dataloader.dataset):
+        meta = sample['data_samples']
+        scaled = np.multiply(meta.ori_shape, meta.scale_factor[::-1])
+        assert meta.img_shape == pytest.approx(scaled)  # the shape that mmdet clips boxes to
+
+
+def test_magnification_reaches_a_users_data(tmp_path):
+    coco(tmp_path / 'data', random_set(tmp_path / 'originals', 0, count=20))
+    sides = []
+    for factor in (1, 2):
+        recipe = load_config('rsd_fast', {'magnification': factor}, tmp_path)
+        prepare_training(recipe, DataSource(tmp_path / 'data', LabelOptions()), None, None, print)
+        loaders = (recipe.train_dataloader, recipe.test_dataloader)
+        sides.append([max(DATASETS.build(one.dataset)[0]['inputs'].shape) for one in loaders])
+    assert sides[1] == pytest.approx(2 * np.array(sides[0]), abs=32)
 
 
 def test_boxes_alone_are_refused(config, tmp_path, error_line):

@@ -16,8 +16,8 @@ from mmorbit.survey.classes import class_key
 
 # Layers with outputs for each class, followed in the first two kinds by the background's.
 BY_CLASS = re.compile(
-    r'(?:(?P<ssd>bbox_head\.cls_convs\.\d+\.0)|(?P<scores>.*\.fc_cls)|.*\.fc_reg|.*\.conv_logits)'
-    r'\.(weight|bias)'
+    r'(?:(?P<ssd>bbox_head\.cls_convs\.\d+\.0)|(?P<scores>.*\.(?:fc_cls|conv_classes))'
+    r'|.*\.fc_reg|.*\.conv_logits)\.(weight|bias)'
 )
 
 
@@ -25,8 +25,8 @@ BY_CLASS = re.compile(
 class FineTuneHook(Hook):
     """Before the first step, copies every weight of `source` that fits the model.
 
-    In SSD and R-CNN heads, the background and the classes that keep their names keep their weights
-    too, whatever their order.
+    In SSD, R-CNN and voting heads, the background and the classes that keep their names keep their
+    weights too, whatever their order.
     """
 
     def __init__(self, source: str) -> None:
@@ -64,7 +64,7 @@ def copy_shared_classes(
         return
 
     def by_class(rows: Tensor, count: int) -> Tensor:
-        """SSD has its classes within each anchor; R-CNN has a class's coordinates together."""
+        """SSD has its classes within each anchor; the others keep a class's rows together."""
         return (
             rows.unflatten(0, (-1, count)).transpose(0, 1)
             if layer['ssd']

@@ -5,6 +5,7 @@ from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.imagenet import ImageNetInit
 from mmorbit.models.ssd_head import BackgroundSSDHead
 from mmorbit.models.ssd_resnet import SSDResNet
+from mmorbit.models.voting_head import VotingMaskHead
 
 __all__ = [
     'AspectRatioAnchorGenerator',
@@ -12,4 +13,5 @@ __all__ = [
     'DenseFPN',
     'ImageNetInit',
     'SSDResNet',
+    'VotingMaskHead',
 ]

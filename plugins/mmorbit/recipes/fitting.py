@@ -25,7 +25,11 @@ def prepare_training(
 ) -> None:
     """`start` is a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
     recipe_fits = config.pop('fit_anchors', False)
-    described = open_trained(start).description if start else None
+    magnification = config.pop('magnification', 1)
+    described = None
+    if start:
+        trained = open_trained(start)
+        start, described = trained.path, trained.description
     if not start and not config.get('resume') and Path(config.get('load_from') or '').is_file():
         start, config.load_from = Path(config.load_from), None  # mmengine cannot open its own files
     if start:
@@ -64,7 +68,7 @@ def prepare_training(
     if window > size:
         say(f'Large images are read in windows of {window} px, to hold their targets whole.')
     split = folder.default_test_split(survey, trained_on_it=True)
-    framing = folder.square_framing(size)
+    framing = folder.framing_for(round(magnification * size) if masks else size, masks)
     # A photograph's subject fills the frame, however many pixels the next one has.
     whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
     folder.use_folder(

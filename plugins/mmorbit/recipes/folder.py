@@ -33,11 +33,12 @@ HELPER_VARIABLES = (
 Steps = list[dict[str, Any]]
 
 
-def square_framing(size: int) -> Steps:
-    return [
-        {'type': 'Resize', 'scale': (size, size), 'keep_ratio': True},
-        {'type': 'Pad', 'size': (size, size)},
-    ]
+def framing_for(size: int, masks: bool) -> Steps:
+    """Mask models pad in their preprocessor: `Pad` lets a box lie wholly outside the image, and
+    mmdet fails to paste that box's mask.
+    """
+    resize = {'type': 'Resize', 'scale': (size, size), 'keep_ratio': True}
+    return [resize] if masks else [resize, {'type': 'Pad', 'size': (size, size)}]
 
 
 def rule_of(steps: Steps) -> Rule | None:

@@ -36,6 +36,8 @@ ARGUMENTS = {
     'reg_class_agnostic reg_decoded_bbox loss_cls loss_bbox',
     'FCNMaskHead': 'num_convs in_channels conv_out_channels num_classes class_agnostic norm_cfg '
     'loss_mask',
+    'SingleStageInstanceSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor',
+    'VotingMaskHead': 'num_classes in_channels num_convs norm_cfg',
     'RandomSampler': 'num pos_fraction neg_pos_ub add_gt_as_proposals',
     'CrossEntropyLoss': 'use_sigmoid use_mask loss_weight',
     'SmoothL1Loss': 'beta loss_weight',
@@ -55,7 +57,7 @@ ARGUMENTS = {
 SETTINGS = (
     'assigner smoothl1_beta allowed_border pos_weight neg_pos_ratio debug '
     'nms nms_pre min_bbox_size score_thr max_per_img '
-    'rpn rpn_proposal rcnn sampler mask_size mask_thr_binary'
+    'rpn rpn_proposal rcnn sampler mask_size mask_thr_binary mask_thr'
 )
 
 

@@ -1,0 +1,167 @@
+"""Instance masks with no proposals: every pixel names its class and points at its object."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from mmcv.cnn import ConvModule
+from mmdet.models.dense_heads.base_mask_head import BaseMaskHead
+from mmdet.registry import MODELS
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
+
+from mmorbit.imagery.grouping import NOBODY, group_votes
+from mmorbit.models.voting_losses import FAINTEST, Ballots, object_losses, sides_of
+
+STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
+FREE_DIMENSIONS = 2  # beside x and y, to part objects whose centres are close
+VOTE_UNIT = 16.0  # in class-map pixels
+BACKGROUND_PRIOR = 4.0
+CLASS_LOSS_WEIGHT = 5.0
+SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the class loss
+
+
+@MODELS.register_module()
+class VotingMaskHead(BaseMaskHead):
+    """For `SingleStageInstanceSegmentor`, over a pyramid whose finest map has a stride of 4.
+
+    A pixel gives class probabilities, a vote for its object's centre, the radius in which that
+    object's votes lie, and the IoU that it expects of the mask. A detection's score is the mean of
+    probability times expected IoU. Masks are drawn at a stride of 2 whatever the object's size.
+
+    Args:
+        num_convs: Convolutions on the merged coarser maps, before the finest is added.
+        test_cfg: `mask_thr`, `score_thr` and `max_per_img`.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        in_channels: int,
+        num_convs: int = 2,
+        norm_cfg: dict[str, Any] | None = None,
+        train_cfg: None = None,
+        test_cfg: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.num_classes = num_classes
+        self.test_cfg = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300, **(test_cfg or {})}
+
+        def convolution() -> ConvModule:
+            norm = norm_cfg or {'type': 'BN'}
+            return ConvModule(in_channels, in_channels, 3, padding=1, norm_cfg=norm)
+
+        self.coarse = nn.Sequential(*(convolution() for _ in range(num_convs)))
+        self.fine = convolution()
+        self.conv_classes = nn.Conv2d(in_channels, 4 * (num_classes + 1), 1)
+        self.conv_votes = nn.Conv2d(in_channels, 2 + FREE_DIMENSIONS + 2, 1)
+        for layer in (self.conv_classes, self.conv_votes):
+            nn.init.normal_(layer.weight, std=0.01)
+        with torch.no_grad():
+            self.conv_votes.get_parameter('bias').zero_()
+            self.conv_classes.get_parameter('bias').zero_()[-4:] = BACKGROUND_PRIOR
+
+    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Class logits at a stride of 2, with the background last, and raw votes at 4."""
+        merged = maps[-1]
+        for level in maps[-2:0:-1]:
+            merged = _added(merged, level)
+        features = self.fine(_added(self.coarse(merged), maps[0]))
+        return pixel_shuffle(self.conv_classes(features), 2), self.conv_votes(features)
+
+    def loss_by_feat(
+        self, logits: Tensor, votes: Tensor, batch_gt_instances: list[InstanceData], **_: Any
+    ) -> dict[str, Tensor]:
+        logs, by_image, truths = logits.float().contiguous().log_softmax(dim=1), [], []
+        for log, cast, truth in zip(logs, votes.float(), batch_gt_instances, strict=True):
+            masks = truth.masks.pad(tuple(STRIDE * side for side in log.shape[1:]))
+            masks = masks.to_tensor(torch.float32, log.device)
+            masks = avg_pool2d(masks[:, None], STRIDE).flatten(1)
+            chances = log[:-1].flatten(1).exp()
+            classes = torch.zeros_like(chances).index_add(0, truth.labels, masks).clamp(max=1)
+            covered = classes.sum(dim=0)
+            emphasis = 1 + (SMALL_SIDE / sides_of(masks)[:, None] * masks).sum(dim=0)
+            truths.append(torch.cat([emphasis * classes, (1 - covered).clamp(min=0)[None]]))
+            (pixels,) = torch.where((covered > 0) | (chances.amax(dim=0) > FAINTEST))
+            with torch.autocast(log.device.type, enabled=False):
+                ballots = _ballots(cast, pixels)
+                by_image.append(
+                    object_losses(chances[:, pixels], ballots, masks[:, pixels], truth.labels)
+                )
+        objects = max(sum(map(len, batch_gt_instances)), len(logs))
+        losses = {
+            name: torch.stack([one[name] for one in by_image]).sum() / objects
+            for name in by_image[0]
+        }
+        entropy = -(torch.stack(truths) * logs.flatten(2)).sum(dim=1).mean()
+        return {'loss_cls': CLASS_LOSS_WEIGHT * entropy, **losses}
+
+    def predict_by_feat(
+        self,
+        logits: Tensor,
+        votes: Tensor,
+        batch_img_metas: list[dict[str, Any]],
+        rescale: bool = False,
+        **_: Any,
+    ) -> list[InstanceData]:
+        chances = logits.float().contiguous().softmax(dim=1)[:, :-1].cpu()
+        images = zip(chances, votes.float().cpu(), batch_img_metas, strict=True)
+        return [self._instances(*image, rescale).to(logits.device) for image in images]
+
+    def _instances(
+        self, chances: Tensor, votes: Tensor, meta: dict[str, Any], rescale: bool
+    ) -> InstanceData:
+        height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
+        zoom = STRIDE / np.array(meta['scale_factor'] if rescale else (1, 1))
+        # Pixel centres lie at whole numbers for OpenCV.
+        to_image = np.column_stack([np.diag(zoom), (zoom - 1) / 2])
+        found = []
+        for score, label, outline in self._objects(chances, votes):
+            drawn = cv2.warpAffine(
+                outline, to_image, (width, height), borderMode=cv2.BORDER_REPLICATE
+            )
+            mask = drawn > self.test_cfg['mask_thr']
+            left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
+            if across:
+                found.append((score, label, (left, top, left + across, top + down), mask))
+        found = sorted(found, key=lambda one: -one[0])[: self.test_cfg['max_per_img']]
+        scores, labels, boxes, masks = zip(*found, strict=True) if found else ((),) * 4
+        return InstanceData(
+            scores=torch.tensor(scores, dtype=torch.float32),
+            labels=torch.tensor(labels, dtype=torch.long),
+            bboxes=torch.tensor(boxes, dtype=torch.float32).reshape(-1, 4),
+            masks=torch.from_numpy(np.array(masks, bool).reshape(-1, height, width)),
+        )
+
+    def _objects(self, chances: Tensor, votes: Tensor) -> Iterator[tuple[float, int, np.ndarray]]:
+        """Each object's score and class, and the probabilities of its own pixels."""
+        for label, chance in enumerate(chances.numpy()):
+            pixels = np.flatnonzero(chance > FAINTEST)
+            ballots, likely = _ballots(votes, torch.from_numpy(pixels)), chance.flat[pixels]
+            weights = likely * ballots.trust.sigmoid().clamp(min=1e-6).numpy()
+            most = self.test_cfg['max_per_img']
+            owners = group_votes(ballots.votes.numpy(), ballots.radii.numpy(), weights, most)
+            for number in np.unique(owners[owners != NOBODY]):
+                own = owners == number
+                sure = own & (likely > self.test_cfg['mask_thr'])
+                if sure.any() and (score := weights[sure].mean()) > self.test_cfg['score_thr']:
+                    outline = np.zeros_like(chance)
+                    outline.flat[pixels[own]] = likely[own]
+                    yield float(score), label, outline
+
+
+def _added(coarser: Tensor, finer: Tensor) -> Tensor:
+    return finer + interpolate(coarser, finer.shape[2:], mode='bilinear')
+
+
+def _ballots(raw: Tensor, pixels: Tensor) -> Ballots:
+    """From one image's raw votes, for class-map `pixels` numbered row by row."""
+    width = raw.shape[2]
+    rows, columns = pixels // (2 * width), pixels % (2 * width)
+    cast = raw.flatten(1).T.index_select(0, rows // 2 * width + columns // 2)
+    places = torch.stack([columns, rows], dim=1).float()
+    votes = VOTE_UNIT * cast[:, :-2] + nn.functional.pad(places, (0, FREE_DIMENSIONS))
+    return Ballots(votes, VOTE_UNIT * cast[:, -2].clamp(-4, 4).exp(), cast[:, -1], places)
