@@ -19,6 +19,7 @@ from mmorbit.models.voting_losses import FAINTEST, Ballots, object_losses, sides
 STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
 FREE_DIMENSIONS = 2  # beside x and y, to part objects whose centres are close
 VOTE_UNIT = 16.0  # in class-map pixels
+CLASS_ROWS = 5  # a logit for the cell, which is interpolated, and a correction for each quarter
 BACKGROUND_PRIOR = 4.0
 CLASS_LOSS_WEIGHT = 5.0
 SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the class loss
@@ -56,13 +57,13 @@ class VotingMaskHead(BaseMaskHead):
 
         self.coarse = nn.Sequential(*(convolution() for _ in range(num_convs)))
         self.fine = convolution()
-        self.conv_classes = nn.Conv2d(in_channels, 4 * (num_classes + 1), 1)
+        self.conv_classes = nn.Conv2d(in_channels, CLASS_ROWS * (num_classes + 1), 1)
         self.conv_votes = nn.Conv2d(in_channels, 2 + FREE_DIMENSIONS + 2, 1)
         for layer in (self.conv_classes, self.conv_votes):
             nn.init.normal_(layer.weight, std=0.01)
         with torch.no_grad():
             self.conv_votes.get_parameter('bias').zero_()
-            self.conv_classes.get_parameter('bias').zero_()[-4:] = BACKGROUND_PRIOR
+            self.conv_classes.get_parameter('bias').zero_()[-CLASS_ROWS] = BACKGROUND_PRIOR
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Class logits at a stride of 2, with the background last, and raw votes at 4."""
@@ -70,7 +71,9 @@ class VotingMaskHead(BaseMaskHead):
         for level in maps[-2:0:-1]:
             merged = _added(merged, level)
         features = self.fine(_added(self.coarse(merged), maps[0]))
-        return pixel_shuffle(self.conv_classes(features), 2), self.conv_votes(features)
+        rows = self.conv_classes(features).unflatten(1, (-1, CLASS_ROWS))
+        logits = _added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
+        return logits, self.conv_votes(features)
 
     def loss_by_feat(
         self, logits: Tensor, votes: Tensor, batch_gt_instances: list[InstanceData], **_: Any
