@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from portable import TunedPredictor
+
+import mmorbit
 
 CHANNELS = {'solar_wing': 0, 'antenna': 2}
 
@@ -20,14 +21,15 @@ def main() -> None:
     parser.add_argument('folder', type=Path)
     options = parser.parse_args()
 
-    predict = TunedPredictor(options.model)
+    predict = mmorbit.Detector(options.model)
     counts: dict[str, list[tuple[int, int]]] = {name: [] for name in CHANNELS}
     for picture in sorted((options.folder / 'images').iterdir()):
         colours = np.asarray(Image.open(options.folder / 'masks' / picture.name).convert('RGB'))
         found = predict(picture)
         for name, channel in CHANNELS.items():
-            drawn = found.masks[found.labels == predict.classes.index(name)].any(dim=0).numpy()
             true = colours[..., channel] > 127
+            masks = [one.whole_mask(*true.shape) for one in found if one.label == name]
+            drawn = np.any([np.zeros_like(true), *masks], axis=0)
             counts[name].append(((drawn & true).sum(), (drawn | true).sum()))
     for name, pairs in counts.items():
         both, either = np.array([pair for pair in pairs if pair[1]]).T

@@ -1,25 +1,26 @@
 """Times a mask model against stock float32 Mask R-CNN R50, from picture file to masks.
 
-Stock is timed at its fastest: it is set to detect nothing, so its mask head never runs. It goes
-first, since the tuned path's allocator settings last for the process.
+Stock is timed at its fastest: it is set to detect nothing, so its mask head never runs.
 """
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from portable import Predictor, TunedPredictor
+from mmdet.apis import inference_detector, init_detector
 
+import mmorbit
 from mmorbit.recipes.loading import load_config
 
 WARM_UP = 3
 
 
-def seconds_each(predict: Predictor, pictures: list[Path]) -> float:
+def seconds_each(predict: Callable[[str], object], pictures: list[Path]) -> float:
     ends = [time.perf_counter()]
     for picture in pictures[:1] * WARM_UP + pictures:
-        predict(picture)
+        predict(str(picture))
         ends.append(time.perf_counter())
     return float(np.diff(ends)[WARM_UP:].mean())
 
@@ -31,8 +32,9 @@ def main() -> None:
     options = parser.parse_args()
 
     config = load_config('mask_rcnn_spacecraft', {'model.test_cfg.rcnn.score_thr': 1.0}, '.')
-    stock = seconds_each(Predictor(config.model, config.test_pipeline[:-1]), options.pictures)
-    ours = seconds_each(TunedPredictor(options.model), options.pictures)
+    model = init_detector(config, palette='random', device='cpu')
+    stock = seconds_each(lambda picture: inference_detector(model, picture), options.pictures)
+    ours = seconds_each(mmorbit.Detector(options.model), options.pictures)
     print(f'Stock: {1000 * stock:.0f} ms a picture. Ours: {1000 * ours:.0f}. {stock / ours:.1f}x')
 
 

@@ -8,10 +8,17 @@ import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import check, config, render, test, train
+from mmorbit.cli import check, config, predict, render, test, train
 from mmorbit.errors import MMOrbitError
 
-COMMANDS = {'check': check, 'train': train, 'test': test, 'config': config, 'render': render}
+COMMANDS = {
+    'check': check,
+    'train': train,
+    'test': test,
+    'predict': predict,
+    'config': config,
+    'render': render,
+}
 INTERRUPTED = 130
 
 

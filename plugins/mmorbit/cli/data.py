@@ -19,6 +19,10 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument('--labels', choices=FORMATS, help='the format, if there are several')
     group.add_argument('--mask-ids', choices=['class', 'instance'], help="what masks' values mean")
     group.add_argument('--class-field', metavar='NAME', help="GeoJSON's property for the class")
+    add_imagery_arguments(group)
+
+
+def add_imagery_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument(
         '--units',
         choices=['amplitude', 'intensity', 'decibels', 'optical'],

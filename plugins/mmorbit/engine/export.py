@@ -7,6 +7,7 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 from torch import nn
 
+from mmorbit.datasets import GODataset, MSTARDataset
 from mmorbit.errors import MMOrbitError
 from mmorbit.weights.portable import ModelDescription, write_model
 
@@ -34,9 +35,16 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
             network=config['model'],
             preprocessing=[step for step in steps if step['type'] not in BOOKKEEPING_STEPS],
             threshold=threshold,
-            window=dataset.get('window'),
+            window=dataset.get('window') or _chip_side(runner),
+            spacing=config.get('pixel_spacing'),
         )
         weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
         write_model(path, description, weights)
     except MMOrbitError as error:
         runner.logger.warning(f'No portable model is written. {error}')
+
+
+def _chip_side(runner: Runner) -> int | None:
+    """A model of radar chips knows its targets only at their size in a chip."""
+    chips = runner.val_dataloader.dataset if runner.val_loop else None
+    return chips.get_data_info(0)['width'] if isinstance(chips, GODataset | MSTARDataset) else None

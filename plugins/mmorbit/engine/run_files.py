@@ -1,6 +1,8 @@
 """The names of what a run leaves in its work folder."""
 
-LAST, BEST, PORTABLE = 'last.pth', 'best.pth', 'model.safetensors'
+from mmorbit.weights.portable import FILE_NAME
+
+LAST, BEST, PORTABLE = 'last.pth', 'best.pth', FILE_NAME
 POINTER = 'last_checkpoint'  # where mmengine's own resume looks
 CONFIG, RECORD, REPORT = 'run_config.py', 'training.json', 'report.html'
 METRICS, PICTURES = 'metrics.json', 'detections'

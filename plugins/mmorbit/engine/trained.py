@@ -7,12 +7,10 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from mmorbit.engine.run_files import PORTABLE
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
-from mmorbit.shipped import shipped_models
 from mmorbit.stack.checkpoints import read_checkpoint
-from mmorbit.weights.portable import ModelDescription, read_description, read_weights
+from mmorbit.weights.portable import ModelDescription, locate_model, read_description, read_weights
 
 
 @dataclass(frozen=True)
@@ -43,8 +41,7 @@ class TrainedModel:
 
 def open_trained(path: Path) -> TrainedModel:
     """`path` is a run folder, a portable model, a checkpoint or a shipped model's name."""
-    path = path if path.exists() else shipped_models().get(str(path), path)
-    path = path / PORTABLE if path.is_dir() else path
+    path = locate_model(path)
     if path.suffix == '.safetensors':
         described = read_description(path)
         weights = {name: torch.from_numpy(array) for name, array in read_weights(path).items()}

@@ -27,19 +27,23 @@ class TunedPathHook(Hook):
 
     def before_run(self, runner: Runner) -> None:
         keep_memory_mapped()
-        runner.model.to(memory_format=torch.channels_last)
+        tune(runner.model)
         speed_up_gradients(runner.model)
-        for module in runner.model.modules():
-            if isinstance(module, BaseDenseHead | BBoxHead | FCNMaskHead):
-                module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))
-            elif isinstance(module, BaseRoIExtractor):  # it rounds the boxes to the maps' type
-                module.register_forward_pre_hook(lambda extractor, inputs: _as_float32(inputs))
 
     def before_val(self, runner: Runner) -> None:
         runner.val_loop.fp16 = native_precision() != torch.float32
 
     def before_test(self, runner: Runner) -> None:
         runner.test_loop.fp16 = native_precision() != torch.float32
+
+
+def tune(model: torch.nn.Module) -> None:
+    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    for module in model.modules():
+        if isinstance(module, BaseDenseHead | BBoxHead | FCNMaskHead):
+            module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))
+        elif isinstance(module, BaseRoIExtractor):  # it rounds the boxes to the maps' type
+            module.register_forward_pre_hook(lambda extractor, inputs: _as_float32(inputs))
 
 
 def _as_float32(values: Any) -> Any:

@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torchvision.ops import batched_nms
 
-from mmorbit.fitting.framing import centred_in
+from mmorbit.fitting.framing import owned_by
 from mmorbit.labels.runs import placed_in
 
-CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 SAME_TARGET_IOU = 0.5
 COLUMNS = ('bboxes', 'scores', 'labels', 'masks')
 
@@ -21,11 +20,7 @@ def to_scene(result: Result, sample: dict[str, Any]) -> Result:
     """Move a window's detections into its scene, and keep those that its core is to answer for."""
     truth, found = result
     boxes = found['bboxes'] + np.tile(sample['window'][:2], 2).astype(np.float32)
-    x1, y1, x2, y2 = sample['core']
-    kept = centred_in(
-        boxes, (x1 - CORE_MARGIN, y1 - CORE_MARGIN, x2 + CORE_MARGIN, y2 + CORE_MARGIN)
-    )
-    moved = _chosen({**found, 'bboxes': boxes}, kept)
+    moved = _chosen({**found, 'bboxes': boxes}, owned_by(boxes, sample['core']))
     height, width = shape = sample['scene_shape']
     if 'masks' in moved and sample['window'] != (0, 0, width, height):
         moved['masks'] = [placed_in(runs, sample['window'][:2], shape) for runs in moved['masks']]

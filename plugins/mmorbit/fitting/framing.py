@@ -12,6 +12,7 @@ SMALLEST_INPUT, LARGEST_INPUT, SCENE_INPUT = 256, 800, 512
 SIZE_STEP = 32
 MOST_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
 OVERLAP = 0.25
+CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 
 
 def longer_side(extent: Window) -> int:
@@ -25,6 +26,14 @@ def needs_windows(extent: Window, window: int) -> bool:
 def centred_in(boxes: np.ndarray, area: Window) -> np.ndarray:
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     return ((centres >= area[:2]) & (centres < area[2:])).all(axis=1)
+
+
+def owned_by(boxes: np.ndarray, core: Window) -> np.ndarray:
+    """Which detections the window with this core is to answer for."""
+    x1, y1, x2, y2 = core
+    return centred_in(
+        boxes, (x1 - CORE_MARGIN, y1 - CORE_MARGIN, x2 + CORE_MARGIN, y2 + CORE_MARGIN)
+    )
 
 
 def fit_input_size(images: Sequence[LabelledImage]) -> int:
@@ -60,8 +69,11 @@ def boxes_at_input(images: Sequence[LabelledImage], input_size: int) -> np.ndarr
 
 def tile(extent: Window, window: int) -> list[tuple[Window, Window]]:
     """Overlapping windows, each with its core; the cores cover the extent exactly once."""
-    if not needs_windows(extent, window):
-        return [(extent, extent)]
+    return grid(extent, window) if needs_windows(extent, window) else [(extent, extent)]
+
+
+def grid(extent: Window, window: int) -> list[tuple[Window, Window]]:
+    """As `tile`, but with no window larger than `window`."""
     columns, rows = (_spans(extent[axis], extent[axis + 2], window) for axis in (0, 1))
     return [
         ((x[0], y[0], x[1], y[1]), (x[2], y[2], x[3], y[3]))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,6 +41,24 @@ class Reading:
     channels: tuple[int, ...]
     units: str
     gain: float = 1.0
+
+
+def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> Rule:
+    """By the user's options. `units` is of the float files if there are any (`floating`)."""
+    rule = replace(rule, band=band or rule.band)
+    if not units or units == 'optical':
+        return replace(rule, optical=rule.optical or bool(units))
+    if floating:
+        return replace(rule, optical=False, float_units=units)
+    return replace(rule, optical=False, integer_units=units)
+
+
+def rule_of(steps: list[dict[str, Any]]) -> Rule | None:
+    """That of a pipeline's `Radiometry` step."""
+    for step in steps:
+        if step['type'] == 'Radiometry':
+            return Rule(**{key: step[key] for key in step if key != 'type'})
+    return None
 
 
 def network_input(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:

@@ -99,8 +99,8 @@ def read_ids(path: Path) -> np.ndarray:
     return pixels @ 256 ** np.arange(pixels.shape[2], dtype=np.int32)
 
 
-class _Picture(Raster):
-    def __init__(self, pixels: np.ndarray, exif_orientation: int) -> None:
+class Picture(Raster):
+    def __init__(self, pixels: np.ndarray, exif_orientation: int = 1) -> None:
         self.pixels, self.exif_orientation = pixels, exif_orientation
         self.height, self.width = pixels.shape[:2]
 
@@ -110,7 +110,7 @@ class _Picture(Raster):
 
 
 @functools.lru_cache(maxsize=2)  # windows of one picture tend to be read in a row
-def _picture(path: Path, modified: int, upright: bool, palette_ids: bool) -> _Picture:
+def _picture(path: Path, modified: int, upright: bool, palette_ids: bool) -> Picture:
     warnings.simplefilter('ignore', Image.DecompressionBombWarning)
     with Image.open(path) as picture:
         if picture.width * picture.height > MOST_PICTURE_PIXELS:
@@ -121,7 +121,7 @@ def _picture(path: Path, modified: int, upright: bool, palette_ids: bool) -> _Pi
         mode = 'L' if picture.mode in ('1', 'L', 'LA') else 'RGB'
         as_stored = picture.mode == mode or (palette_ids and picture.mode == 'P')
         pixels = np.asarray(picture if as_stored else picture.convert(mode))
-    return _Picture(np.atleast_3d(pixels)[..., ::-1], orientation)
+    return Picture(np.atleast_3d(pixels)[..., ::-1], orientation)
 
 
 class _GdalRaster(Raster):

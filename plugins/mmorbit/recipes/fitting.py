@@ -10,6 +10,8 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.engine.trained import open_trained
 from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.fitting.framing import boxes_at_input, fit_input_size, needs_windows, window_side
+from mmorbit.fitting.spacing import window_spacing
+from mmorbit.imagery.radiometry import rule_of
 from mmorbit.recipes import anchors, folder
 from mmorbit.recipes.loading import use_mstar
 from mmorbit.survey import DataSource, cached_survey
@@ -44,7 +46,7 @@ def prepare_training(
 
     survey = cached_survey(source.root, source.labels, source.negatives)
     steps = described.preprocessing if described else dataset_of(config, 'test')['pipeline']
-    rule = choose_rule(survey, source.units, source.band, folder.rule_of(steps))
+    rule = choose_rule(survey, source.units, source.band, rule_of(steps))
     check_trainable(survey)
     survey.raise_errors()
     say(short_summary(survey, rule))
@@ -71,6 +73,8 @@ def prepare_training(
     framing = folder.framing_for(round(magnification * size) if masks else size, masks)
     # A photograph's subject fills the frame, however many pixels the next one has.
     whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
+    if not whole:
+        config.pixel_spacing = window_spacing(images, window)
     folder.use_folder(
         config, source, survey.classes, rule, framing, None if whole else window, split
     )

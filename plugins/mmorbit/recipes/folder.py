@@ -41,13 +41,6 @@ def framing_for(size: int, masks: bool) -> Steps:
     return [resize] if masks else [resize, {'type': 'Pad', 'size': (size, size)}]
 
 
-def rule_of(steps: Steps) -> Rule | None:
-    for step in steps:
-        if step['type'] == 'Radiometry':
-            return Rule(**{key: step[key] for key in step if key != 'type'})
-    return None
-
-
 def use_folder(
     config: Config,
     source: DataSource,

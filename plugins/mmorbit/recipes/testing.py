@@ -8,7 +8,7 @@ from mmorbit.engine.export import BOOKKEEPING_STEPS, dataset_of
 from mmorbit.engine.report_hook import read_record
 from mmorbit.engine.trained import TrainedModel
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.radiometry import Rule
+from mmorbit.imagery.radiometry import Rule, rule_of
 from mmorbit.recipes import folder
 from mmorbit.recipes.loading import use_mstar
 from mmorbit.survey import DataSource, cached_survey
@@ -48,7 +48,7 @@ def _test_on_folder(
     survey = cached_survey(source.root, source.labels, source.negatives)
     # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
     as_they_are = Rule(optical=all(probe.plain or probe.error for probe in survey.probes.values()))
-    start = folder.rule_of(dataset['pipeline']) or as_they_are
+    start = rule_of(dataset['pipeline']) or as_they_are
     rule = choose_rule(survey, source.units, source.band, start)
     survey.raise_errors()
     say(short_summary(survey, rule))

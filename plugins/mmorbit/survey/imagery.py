@@ -1,10 +1,9 @@
 """Settles how a set's images are to be read."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.radiometry import Rule, interpret
+from mmorbit.imagery.radiometry import Rule, amended, interpret
 from mmorbit.imagery.raster import open_raster
 from mmorbit.survey import Survey
 
@@ -19,14 +18,7 @@ def choose_rule(
     probes = {image.file: survey.probes[image.file] for image in survey.images}
     mostly_colour = 2 * sum(probe.colour for probe in probes.values()) > len(probes)
     rule = start or Rule(optical=mostly_colour and not band)
-    if band:
-        rule = replace(rule, band=band)
-    if units == 'optical':
-        rule = replace(rule, optical=True)
-    elif units and any(probe.floating for probe in probes.values()):
-        rule = replace(rule, optical=False, float_units=units)
-    elif units:
-        rule = replace(rule, optical=False, integer_units=units)
+    rule = amended(rule, units, band, any(probe.floating for probe in probes.values()))
 
     for file, probe in probes.items():
         if probe.colour and not rule.optical and not rule.band:

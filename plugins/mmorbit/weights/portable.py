@@ -11,19 +11,24 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.radiometry import Rule, rule_of
+from mmorbit.shipped import shipped_models
 from mmorbit.storage import atomic_path
 from mmorbit.weights.allowed import check_components, without_initializers
 from mmorbit.weights.compact import expanded
 
 FORMAT_VERSION = 1
 METADATA_KEY = 'mmorbit'
+FILE_NAME = 'model.safetensors'
+UNFRAMED_INPUT = 1024  # for a model that takes images at any size
 
 
 @dataclass(frozen=True)
 class ModelDescription:
     """`network` is an mmdet model config, and `preprocessing` the steps from file to input.
 
-    `window` is the side of the windows in which it reads large scenes, if it was given one.
+    `window` is the side of the windows in which it reads large scenes, if it was given one, and
+    `spacing` the metres for each of their pixels, if its data told.
     """
 
     classes: list[str]
@@ -31,6 +36,34 @@ class ModelDescription:
     preprocessing: list[dict[str, Any]]
     threshold: float
     window: int | None = None
+    spacing: float | None = None
+
+    @property
+    def rule(self) -> Rule | None:
+        """A model of the built-in sets has none: it saw 8-bit pictures as they are."""
+        return rule_of(self.preprocessing)
+
+    @property
+    def framing(self) -> list[dict[str, Any]]:
+        return [step for step in self.preprocessing if step['type'] in ('Resize', 'Pad')]
+
+    @property
+    def input_size(self) -> int:
+        scales = (step['scale'] for step in self.framing if step['type'] == 'Resize')
+        return int(np.max(next(scales, self.window or UNFRAMED_INPUT)))
+
+    @property
+    def stretches(self) -> bool:
+        """Whether an oblong image would be distorted."""
+        return any(step['type'] == 'Resize' and not step.get('keep_ratio') for step in self.framing)
+
+
+def locate_model(path: Path) -> Path:
+    """The file of a run folder or of a shipped model's name; any other path stays."""
+    if path.is_dir() and (path / FILE_NAME).exists():
+        return path / FILE_NAME
+    unfound = path / FILE_NAME if path.is_dir() else path
+    return path if path.is_file() else shipped_models().get(str(path), unfound)
 
 
 def write_model(
@@ -61,10 +94,13 @@ def read_description(path: Path) -> ModelDescription:
             preprocessing=[_with_tuples(step) for step in fields['preprocessing']],
             threshold=float(fields['threshold']),
             window=fields.get('window') and int(fields['window']),
+            spacing=fields.get('spacing') and float(fields['spacing']),
         )
         check_components([description.network, description.preprocessing], path)
     except FileNotFoundError as error:
-        raise MMOrbitError(f'No model at {path}. Check the path, or train one first.') from error
+        shipped = ''.join(f', use {name}' for name in shipped_models())
+        advice = f'Check the path{shipped}, or train one first.'
+        raise MMOrbitError(f'No model at {path}. {advice}') from error
     except (
         SafetensorError,
         LookupError,

@@ -8,7 +8,8 @@ from typing import Any
 import shapely
 from shapely.geometry import shape
 
-from mmorbit.imagery.georeference import pixel_locator
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.georeference import WGS84, open_georeference
 from mmorbit.imagery.outlines import rings_of_shape
 from mmorbit.labels.files import read_json
 from mmorbit.labels.folder import Folder, LabelOptions
@@ -27,7 +28,7 @@ def read(folder: Folder, files: list[Path], options: LabelOptions) -> Iterator[C
     for path in files:
         with folder.findings.reading(path):
             content = read_json(path)
-            crs = ((content.get('crs') or {}).get('properties') or {}).get('name', 'EPSG:4326')
+            crs = crs_of(content)
             features = dict(_features(folder, path, content, options.class_field))
             unplaced = set(features)
             for image in own[path] or unpaired:
@@ -39,6 +40,13 @@ def read(folder: Folder, files: list[Path], options: LabelOptions) -> Iterator[C
                 message = f'feature {number} lies on no image; left out'
                 folder.findings.warn('box outside image', path, message)
     return (Claim(source, image, targets[image]) for image, source in sources.items())
+
+
+def crs_of(content: dict[str, Any]) -> str:
+    crs = ((content.get('crs') or {}).get('properties') or {}).get('name', WGS84)
+    if not crs.upper().startswith(('EPSG:', 'URN:OGC:', 'OGC:')):  # GDAL would fetch a URL
+        raise ValueError(f'its crs {crs!r} is not an EPSG or OGC code')
+    return crs
 
 
 def _features(
@@ -71,12 +79,12 @@ def _placed(
 ) -> Iterator[tuple[int, Target]]:
     if not features:
         return
-    if not crs.upper().startswith(('EPSG:', 'URN:OGC:', 'OGC:')):  # GDAL would fetch a URL
-        raise ValueError(f'its crs {crs!r} is not an EPSG or OGC code')
     labels, shapes = zip(*features.values(), strict=True)
-    with pixel_locator(image, crs) as (locate, size):
-        in_pixels = shapely.transform(shapes, locate)
-    frame = shapely.box(0, 0, *size)
+    with open_georeference(image) as place:
+        if not place:
+            raise MMOrbitError(f'{image} is not georeferenced, so GeoJSON cannot be placed on it.')
+        in_pixels = shapely.transform(shapes, lambda points: place.to_pixels(points, crs))
+    frame = shapely.box(0, 0, *place.size)
     for number, label, outline in zip(features, labels, in_pixels, strict=True):
         if frame.intersects(outline.envelope) and (rings := rings_of_shape(outline)):
             yield number, Target.outlined(label, rings)

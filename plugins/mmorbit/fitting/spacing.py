@@ -1,0 +1,23 @@
+"""The ground resolution at which a model learns its targets."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from mmorbit.fitting.framing import longer_side, needs_windows
+from mmorbit.imagery.georeference import open_georeference
+from mmorbit.labels.records import LabelledImage
+
+SAMPLED = 25
+
+
+def window_spacing(images: Sequence[LabelledImage], window: int) -> float | None:
+    """Metres for each of a window's pixels, as a median; None if most images do not tell."""
+    chosen, spacings = images[:: -(-len(images) // SAMPLED)], []
+    for image in chosen:
+        with open_georeference(Path(image.file)) as place:
+            if place:
+                side = window if needs_windows(image.extent, window) else longer_side(image.extent)
+                spacings.append(place.spacing() * side / window)
+    return float(np.median(spacings)) if 2 * len(spacings) > len(chosen) else None

@@ -1,0 +1,1 @@
+"""From a trained model and any imagery to detections. Only `network` needs torch."""

@@ -1,0 +1,57 @@
+"""A detection's length, width, axis and place on the map."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+
+from mmorbit.inference.detections import Detection
+from mmorbit.inference.scene import Scene
+
+BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
+CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
+
+
+def measured(found: Detection, scene: Scene) -> Detection:
+    place = scene.georeference
+    # Without a map, north is the top of the image.
+    to_ground = place.metres(found.centre) if place else np.diag([1.0, -1.0])
+    box = np.array(found.box)
+    if found.mask is not None:
+        on_ground = shapely.transform(found.shape.convex_hull, lambda points: points @ to_ground.T)
+        first, second, third = shapely.get_coordinates(shapely.oriented_envelope(on_ground))[:3]
+        along, across = sorted([second - first, third - second], key=lambda side: -side @ side)
+        outline = found.shape
+    else:
+        brightness = scene.read(scene.around(box, 0)).mean(axis=2)
+        along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
+        corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
+        outline = shapely.Polygon(found.centre + corners)
+    found = replace(
+        found,
+        length=float(np.hypot(*along)),
+        width=float(np.hypot(*across)),
+        axis=float(np.degrees(np.arctan2(*along)) % 180),
+    )
+    if not place:
+        return found
+    longitude, latitude = place.to_world(found.centre[None])[0].tolist()
+    footprint = shapely.transform(outline, place.to_world)
+    return replace(
+        found, longitude=(longitude + 180) % 360 - 180, latitude=latitude, footprint=footprint
+    )
+
+
+def oriented_fit(
+    brightness: np.ndarray, size: np.ndarray, to_ground: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The long and short axes of an ellipse that is shaped like the bright pixels and fills a box.
+
+    `brightness` has the box's pixels, and `size` is its width and height.
+    """
+    rows, columns = np.nonzero(brightness >= BRIGHT_SHARE * np.percentile(brightness, 90))
+    spread = np.cov([columns, rows], bias=True) + np.eye(2) / 12  # a pixel has its own extent
+    stretch = np.diag(size / np.sqrt(np.diag(spread)))
+    squares, directions = np.linalg.eigh(to_ground @ stretch @ spread @ stretch @ to_ground.T)
+    across, along = (directions * np.sqrt(squares)).T
+    return along, across

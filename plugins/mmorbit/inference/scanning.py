@@ -1,0 +1,136 @@
+"""Runs a network over a scene in windows, so that their seams do not show."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from mmorbit.fitting.framing import grid, owned_by
+from mmorbit.imagery.raster import Window
+from mmorbit.inference.detections import Detection
+from mmorbit.inference.scene import Scene
+
+READ_AHEAD = 2
+EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
+SAME_TARGET_IOU = 0.5
+PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
+
+Network = Callable[[np.ndarray, tuple[int, int]], list[Detection]]
+Watcher = Callable[[Window, np.ndarray, int], None]  # a window, its pixels, and how many there are
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A detection in one `window`, which answers for it if it is `owned`."""
+
+    detection: Detection
+    window: Window
+    owned: bool
+    cut: bool
+
+
+def scan(
+    scene: Scene, network: Network, side: int, area: shapely.Geometry | None, watch: Watcher
+) -> list[Detection]:
+    """Windows that miss `area` are not read. What an edge cuts is looked at again."""
+    cores = {
+        window: core
+        for window, core in grid(scene.extent, side)
+        if area is None or area.intersects(shapely.box(*core))
+    }
+    sightings = []
+    for window, pixels in _read_ahead(scene, list(cores)):
+        watch(window, pixels, len(cores))
+        for found in _look(network, window, pixels, side):
+            owned = owned_by(np.array([found.box]), cores[window])[0]
+            sightings.append(
+                Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
+            )
+
+    parts = [one for one in sightings if one.owned and one.cut]
+    sightings = [one for one in sightings if not one.cut]
+    again = [_over_the_cut(part, scene, side) for part in parts]
+    for part, (window, pixels) in zip(parts, _read_ahead(scene, again), strict=True):
+        seen = _look(network, window, pixels, side)
+        whole = max(
+            seen, key=lambda one: _share_inside(part.detection, one) * one.score, default=None
+        )
+        for found in seen:
+            owned = found is whole and _share_inside(part.detection, found) > PART_OF_TARGET
+            sightings.append(
+                Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
+            )
+    return merged(sightings)
+
+
+def merged(sightings: Sequence[Sighting]) -> list[Detection]:
+    """Each target once. It cancels only its best match in another window, so neighbours stay."""
+    boxes = shapely.STRtree([shapely.box(*one.detection.box) for one in sightings])
+    kept, settled = [], set()
+    ranks = [(one.cut, -one.detection.score) for one in sightings]
+    for number in sorted(range(len(sightings)), key=ranks.__getitem__):
+        if number in settled or not sightings[number].owned:
+            continue
+        target = sightings[number].detection
+        kept.append(target)
+        best: dict[Window, tuple[float, int]] = {}
+        for other in boxes.query(boxes.geometries[number]).tolist():
+            seen = sightings[other]
+            if seen.detection.label == target.label:
+                inside = _share_inside(seen.detection, target)
+                likeness = inside if seen.cut else _iou(seen.detection, target)
+                if likeness > SAME_TARGET_IOU:
+                    best[seen.window] = max(best.get(seen.window, (0, 0)), (likeness, other))
+                if seen.detection == target:  # one window may be looked at twice
+                    settled.add(other)
+        best.pop(sightings[number].window, None)
+        settled.update(other for _, other in best.values())
+    return kept
+
+
+def _look(network: Network, window: Window, pixels: np.ndarray, side: int) -> list[Detection]:
+    if not pixels.any():  # no data
+        return []
+    height, width = pixels.shape[:2]
+    square = np.pad(pixels, ((0, side - height), (0, side - width), (0, 0)))
+    return [found.moved(*window[:2]) for found in network(square, (height, width))]
+
+
+def _read_ahead(scene: Scene, windows: Sequence[Window]) -> Iterator[tuple[Window, np.ndarray]]:
+    with ThreadPoolExecutor(1) as reader:  # one, since GDAL's handles cannot be shared
+        pending: deque[Future] = deque(reader.submit(scene.read, w) for w in windows[:READ_AHEAD])
+        for number, window in enumerate(windows):
+            if number + READ_AHEAD < len(windows):
+                pending.append(reader.submit(scene.read, windows[number + READ_AHEAD]))
+            yield window, pending.popleft().result()
+
+
+def _cut_sides(found: Detection, window: Window, scene: Scene, side: int) -> np.ndarray:
+    """Left, top, right and bottom; the scene's own edges cut nothing that could be mended."""
+    return np.not_equal(window, scene.extent) & (abs(np.subtract(found.box, window)) < EDGE * side)
+
+
+def _over_the_cut(part: Sighting, scene: Scene, side: int) -> Window:
+    """A window centred on the cut, as far as it can be with the part's other end inside."""
+    first, last = np.reshape(part.detection.box, (2, 2))
+    cut = _cut_sides(part.detection, part.window, scene, side).reshape(2, 2).astype(int)
+    centre = part.detection.centre + (cut[1] - cut[0]) * (last - first) / 2
+    size, margin = (
+        np.minimum(side, scene.extent[2:]),
+        np.minimum(3 * EDGE * side, (side - last + first) / 2),
+    )
+    corner = np.clip(centre - size / 2, last + margin - side, first - margin)
+    x, y = np.rint(corner).clip(0, scene.extent[2:] - size).astype(int).tolist()
+    return x, y, x + int(size[0]), y + int(size[1])
+
+
+def _share_inside(part: Detection, whole: Detection) -> float:
+    return (part.shape & whole.shape).area / part.shape.area
+
+
+def _iou(one: Detection, other: Detection) -> float:
+    shared = (one.shape & other.shape).area
+    return shared / (one.shape.area + other.shape.area - shared)

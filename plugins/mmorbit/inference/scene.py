@@ -1,0 +1,73 @@
+"""An image that is open for prediction."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.georeference import Georeference, open_georeference
+from mmorbit.imagery.radiometry import Rule, amended, is_integer, network_input, plan_reading
+from mmorbit.imagery.raster import Picture, Raster, Window, open_raster
+from mmorbit.weights.portable import ModelDescription
+
+GDAL_CACHE_BYTES = 200_000_000  # its default is a share of all memory, which a scene would fill
+
+
+class Scene:
+    """Gives any window as the network is to see it; the gain is the same for all."""
+
+    def __init__(
+        self,
+        name: str,
+        raster: Raster,
+        georeference: Georeference | None,
+        model: ModelDescription,
+        units: str | None,
+        band: str | None,
+    ) -> None:
+        self.name, self.raster, self.georeference = name, raster, georeference
+        self.width, self.height = raster.width, raster.height
+        self.extent: Window = (0, 0, self.width, self.height)
+        sample = raster.sample()
+        if not model.rule and model.window and sample.dtype != np.uint8:
+            raise MMOrbitError(
+                f'{name} holds {sample.dtype}, but the model knows only 8-bit pictures as they '
+                'were shown to it. Use a model that was trained with --data.'
+            )
+        floating = not is_integer(sample, raster.bands) and sample.dtype.kind != 'c'
+        rule = amended(model.rule or Rule(optical=True), units, band, floating)
+        self.reading = plan_reading(sample, raster.bands, rule, name)
+
+    def read(self, window: Window) -> np.ndarray:
+        pixels = network_input(self.raster.read(window), self.raster.bands, self.reading)
+        return np.ascontiguousarray(pixels)
+
+    def around(self, box: np.ndarray, margin: float) -> Window:
+        """The whole pixels within `margin` of `box`."""
+        wide = np.r_[np.floor(box[:2] - margin), np.ceil(box[2:] + margin)]
+        x1, y1, x2, y2 = wide.clip(0, self.extent[2:] * 2).astype(int).tolist()
+        return x1, y1, x2, y2
+
+
+@contextmanager
+def open_imagery(
+    source: str | Path | np.ndarray,
+) -> Iterator[tuple[Raster, Georeference | None]]:
+    if isinstance(source, np.ndarray):
+        if source.ndim not in (2, 3) or not source.size or np.atleast_3d(source).shape[2] > 4:
+            raise MMOrbitError(
+                f'The array has the shape {source.shape}. Give (height, width), or (height, width, '
+                'bands) with up to 4 bands.'
+            )
+        yield Picture(np.atleast_3d(source)), None
+        return
+    import rasterio
+
+    with (
+        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
+        open_raster(Path(source)) as raster,
+        open_georeference(Path(source)) as georeference,
+    ):
+        yield raster, georeference

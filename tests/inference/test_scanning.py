@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+import mmorbit
+from mmorbit.errors import MMOrbitError
+from mmorbit.inference.detections import Detection
+from mmorbit.inference.scanning import Sighting, merged
+
+
+def scattered(rng, shape):
+    """Boxes up to 0.7 of a window long, some only a pixel apart."""
+    taken, boxes = np.zeros(shape, bool), []
+    for _ in range(60):
+        size = rng.permutation([rng.integers(3, 90), rng.integers(3, 12)])
+        x, y = rng.integers(0, np.array(shape[::-1]) - size + 1).tolist()
+        for box in (
+            [x, y, x + size[0], y + size[1]],
+            [x, y + size[1] + 1, x + size[0], y + 2 * size[1]],
+        ):
+            x1, y1, x2, y2 = map(int, box)
+            if y2 <= shape[0] and not taken[max(y1 - 1, 0) : y2 + 1, max(x1 - 1, 0) : x2 + 1].any():
+                taken[y1:y2, x1:x2] = True
+                boxes.append((x1, y1, x2, y2))
+    return boxes
+
+
+@pytest.mark.parametrize('seed', range(16))
+def test_each_target_is_found_once_and_whole_wherever_the_seams_fall(model, network, sea, seed):
+    rng, network.masks = np.random.default_rng(seed), seed % 2
+    shape = (int(rng.integers(100, 500)), int(rng.integers(130, 500)))
+    boxes = scattered(rng, shape)
+    picture = (sea(boxes, shape) // 5).astype(np.uint8)
+    found = mmorbit.Detector(model, units='optical')(picture)
+    assert sorted(one.box for one in found) == sorted(boxes)
+    assert set(network.shapes) == {(128, 128)}
+    if network.masks:
+        assert (sum(one.whole_mask(*shape) for one in found) == (picture > 100)).all()
+
+
+def test_ships_whose_boxes_overlap_stay_two():
+    boxes, left, right = [(90, 0, 130, 40), (96, 0, 136, 40)], (0, 0, 150, 99), (80, 0, 230, 99)
+    sightings = [
+        Sighting(Detection('ship', score, box), window, owned=box == own, cut=False)
+        for window, own, score in ((left, boxes[0], 0.9), (right, boxes[1], 0.8))
+        for box in boxes
+    ]
+    assert [one.box for one in merged(sightings)] == boxes
+
+
+def test_windows_without_data_are_not_computed(model, network, sea):
+    pixels = sea([(10, 10, 20, 20)], (128, 1000))
+    pixels[:, 60:] = 0
+    assert len(mmorbit.Detector(model)(pixels)) == len(network.shapes) == 1
+
+
+def test_units_gain_and_land_change_nothing(model, sea):
+    boxes = [(10, 10, 30, 20), (50, 200, 60, 240)]
+    pixels = sea(boxes).astype(np.float32)
+    ashore = pixels.copy()
+    ashore[:, 80:] *= 4
+    for units, scene in [
+        ('intensity', pixels**2 * 1e-7),
+        (None, 20 * np.log10(pixels) - 70),
+        ('amplitude', ashore),
+    ]:
+        assert sorted(one.box for one in mmorbit.Detector(model, units=units)(scene)) == boxes
+    with pytest.raises(MMOrbitError, match='--units'):
+        mmorbit.Detector(model)(pixels)
+
+
+@pytest.mark.parametrize(('metres', 'scale', 'side'), [(5, None, 256), (20, None, 64), (80, 4, 32)])
+def test_windows_cover_the_ground_that_the_model_knows(
+    model, network, sea, geotiff, metres, scale, side
+):
+    from rasterio import Affine
+
+    scene = geotiff(sea(), crs=32631, transform=Affine(metres, 0, 500_000, 0, -metres, 5e6))
+    mmorbit.Detector(model, scale=scale)(scene)
+    assert set(network.shapes) == {(side, side)}
+    if scale:
+        with pytest.raises(MMOrbitError, match="80 m, too far from the model's 10 m"):
+            mmorbit.Detector(model)(scene)
+
+
+def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
+    seen = []
+    monkeypatch.setattr(
+        mmorbit.Detector, 'network', staticmethod(lambda i, _: seen.append(i) or [])
+    )
+    mmorbit.Detector(model, scale=0.2)(sea([(100, 20, 101, 280)]))
+    assert seen[0][50:250, 2::5, 0].mean(axis=0).max() > 40  # the clutter is at 16
