@@ -4,6 +4,7 @@ import pickle
 import pytest
 
 from mmorbit.cli import main
+from mmorbit.recipes.loading import load_config
 
 
 def scores(config, checkpoint, folder, *extra):
@@ -20,10 +21,18 @@ def test_training_prints_a_few_lines_and_logs_the_rest(tiny_config, tmp_path, ca
 
 
 def test_training_learns(tiny_config, tmp_path):
-    longer = ['train_dataloader.sampler.samples=320', 'optim_wrapper.optimizer.lr=0.004']
-    assert main(['train', tiny_config, '--work-dir', str(tmp_path), '--cfg-options', *longer]) == 0
+    # With augmentation, so small a network learns too slowly to pass on every processor.
+    settings = {
+        'train_dataloader.sampler.samples': 640,
+        'train_cfg.max_epochs': 1,
+        'optim_wrapper.optimizer.lr': 0.004,
+    }
+    config = load_config(tiny_config, settings, str(tmp_path))
+    del config.train_dataloader.dataset.pipeline[2:4]
+    config.dump(plain := tmp_path / 'plain.py')
+    assert main(['train', str(plain)]) == 0
     seen = ['--cfg-options', 'test_dataloader.dataset.split=train']
-    assert scores(tiny_config, tmp_path, tmp_path, *seen)['AP50'] > 15
+    assert scores(tiny_config, tmp_path, tmp_path, *seen)['AP50'] > 50
 
 
 def test_both_forms_of_a_model_give_the_same_detections(tiny_config, tiny_run, tmp_path, capsys):
