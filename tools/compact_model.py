@@ -1,4 +1,4 @@
-"""Rewrites a model.safetensors with 8-bit weights, as the shipped models are stored."""
+"""Rewrites a model.safetensors with 8-bit weights, in a quarter of the space."""
 
 import argparse
 from pathlib import Path

@@ -50,9 +50,11 @@ def test_a_bad_file_is_named_and_namesakes_do_not_collide(predict, sea, geotiff,
         geotiff(sea(SHIPS[:number]), name)
     whole = geotiff(sea(SHIPS), 'in/a/cut.tif')
     whole.write_bytes(whole.read_bytes()[:100_000])
-    assert len(predict(tmp_path / 'in', tmp_path / 'gone.png', status=1)) == 3
+    (notes := tmp_path / 'in/notes.xml').write_text('<notes/>')
+    assert len(predict(tmp_path / 'in', tmp_path / 'gone.png', notes, status=1)) == 3
     errors = capsys.readouterr().err
-    assert 'cut.tif' in errors and 'gone.png' in errors and '2 of 5' in errors
+    assert 'cut.tif' in errors and 'gone.png' in errors and 'notes.xml is no image' in errors
+    assert '3 of 6' in errors
     assert len({path.name.lower() for path in tmp_path.glob('out/pictures/*')}) == 3
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 import torch
@@ -6,7 +7,7 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.weights.portable import read_description
+from mmorbit.weights.portable import locate_model, read_description
 
 
 def test_the_file_holds_the_best_model_and_its_description(tiny_run):
@@ -43,3 +44,15 @@ def test_anything_unlisted_is_refused(tiny_run, tmp_path, place, value, cause):
     save_file({}, tmp_path / 'odd.safetensors', {'mmorbit': json.dumps(fields)})
     with pytest.raises(MMOrbitError, match=rf'odd\.safetensors .*{cause}'):
         read_description(tmp_path / 'odd.safetensors')
+
+
+def test_a_shipped_name_gives_way_to_the_users_own_run(tmp_path, monkeypatch):
+    monkeypatch.setattr('mmorbit.shipped.PACKAGE', tmp_path / 'package')
+    monkeypatch.chdir(tmp_path)
+    shipped, own = tmp_path / 'package/weights/trained/a.safetensors', Path('a/model.safetensors')
+    for path in (shipped, own):
+        path.parent.mkdir(parents=True)
+        path.touch()
+        assert locate_model(Path('a')) == path
+    with pytest.raises(MMOrbitError, match=r'No model at b\. Check the path, use a,'):
+        read_description(locate_model(Path('b')))

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         'checkpoint',
         nargs='?',
         type=Path,
-        help='model.safetensors, a .pth file, a run folder or a shipped name (default: --work-dir)',
+        help='model.safetensors, a .pth file or a run folder (default: the work folder)',
     )
     parser.add_argument(
         '--split',

@@ -14,7 +14,7 @@ from mmorbit import __version__
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detector import Detector
 from mmorbit.inference.outputs.labels import label_files
-from mmorbit.inference.outputs.pictures import Overview, write_review
+from mmorbit.inference.outputs.pictures import Overview, review_sheet, save_jpeg
 from mmorbit.inference.outputs.records import Record, record_of
 from mmorbit.inference.outputs.tables import write_tables
 from mmorbit.inference.sources import Source
@@ -53,7 +53,11 @@ class Batch:
 
             found = self.detector.detect(scene, watch)
             record = record_of(scene, found, source.acquired()) | {'key': key}
-            write_review(review, scene, found, self.detector.classes)
+            sheet = review_sheet(scene, found, self.detector.classes) if found else None
+        # Written once the scene is closed, or a full disk would be blamed on it.
+        review.unlink(missing_ok=True)
+        if sheet:
+            save_jpeg(sheet, review)
         overview.write(picture, found, self.detector.classes)
         write_json(self.folder / DONE / f'{name}.json', record)
         self.records[source] = record

@@ -9,7 +9,7 @@ import numpy as np
 from mmorbit.errors import MMOrbitError
 from mmorbit.imagery.georeference import Georeference, open_georeference
 from mmorbit.imagery.radiometry import Rule, amended, is_integer, network_input, plan_reading
-from mmorbit.imagery.raster import Picture, Raster, Window, open_raster
+from mmorbit.imagery.raster import IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
 from mmorbit.weights.portable import ModelDescription
 
 GDAL_CACHE_BYTES = 200_000_000  # its default is a share of all memory, which a scene would fill
@@ -63,6 +63,8 @@ def open_imagery(
             )
         yield Picture(np.atleast_3d(source)), None
         return
+    if Path(source).suffix.lower() not in IMAGE_SUFFIXES:  # GDAL would try services' files too
+        raise MMOrbitError(f'{source} is no image. Give one of: {" ".join(sorted(IMAGE_SUFFIXES))}')
     import rasterio
 
     with (

@@ -37,7 +37,7 @@ class Overview:
         outlined = found if self.zoom > 0.25 else []
         masks = (_mask_in(one, self.scene.extent) for one in outlined if one.mask is not None)
         marks = boxes + np.hstack([-spare, spare])
-        _save(draw_boxes(self.picture, marks, labels, captions, masks=masks), path)
+        save_jpeg(draw_boxes(self.picture, marks, labels, captions, masks=masks), path)
 
     def _shrunk(self, window: Window) -> Window:
         x1, y1 = (int(value * self.zoom) for value in window[:2])
@@ -45,13 +45,8 @@ class Overview:
         return x1, y1, x2, y2
 
 
-def write_review(
-    path: Path, scene: Scene, found: Sequence[Detection], classes: Sequence[str]
-) -> None:
+def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str]) -> Image.Image:
     """In the order of the tables; of very many, the last, which are the least sure."""
-    if not found:
-        path.unlink(missing_ok=True)
-        return
     shown = found[-MOST_CROPS:]
     size = (CROP * min(len(shown), COLUMNS), (CROP + CAPTION) * -(-len(shown) // COLUMNS))
     sheet, font = Image.new('RGB', size), ImageFont.load_default(13)
@@ -71,7 +66,7 @@ def write_review(
         ImageDraw.Draw(sheet).text(
             (x + 2, y + CROP), place, 'white', font, stroke_width=1, stroke_fill='black'
         )
-    _save(sheet, path)
+    return sheet
 
 
 def _caption(found: Detection) -> str:
@@ -89,7 +84,7 @@ def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
     return Image.fromarray(np.sqrt(255 * pixels[..., 0]).astype(np.uint8))  # lifts the clutter
 
 
-def _save(picture: Image.Image, path: Path) -> None:
+def save_jpeg(picture: Image.Image, path: Path) -> None:
     path.parent.mkdir(exist_ok=True)
     with atomic_path(path) as scratch:
         picture.save(scratch, 'JPEG', quality=88)
