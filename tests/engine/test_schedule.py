@@ -29,6 +29,12 @@ def test_a_resume_keeps_the_counts_and_the_best(train, tmp_path):
     assert torch.load(tmp_path / 'run/best.pth')['meta']['epoch'] == 4
 
 
+def test_a_run_that_is_given_more_epochs_still_halves_its_rate(train):
+    short = train({**ONE_STEP_EPOCHS, 'train_cfg.max_epochs': 6}, losses=PLATEAU)
+    rest = train({**ONE_STEP_EPOCHS, 'resume': True}, losses=PLATEAU)
+    assert short.rates + rest.rates == PAPER_RATES
+
+
 def test_a_cut_off_run_resumes_in_mid_epoch_to_the_same_weights(train):
     settings = {'train_cfg.max_epochs': 4}
     cut = train({**settings, 'train_cfg.max_minutes': 0.25}, losses=[1, 2])
