@@ -23,6 +23,11 @@ def needs_windows(extent: Window, window: int) -> bool:
     return longer_side(extent) > MOST_SHRINKING * window
 
 
+def framed_side(extent: Window, window: int) -> int:
+    """How many of the image's pixels span the network's input."""
+    return window if needs_windows(extent, window) else longer_side(extent)
+
+
 def centred_in(boxes: np.ndarray, area: Window) -> np.ndarray:
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
     return ((centres >= area[:2]) & (centres < area[2:])).all(axis=1)
@@ -60,7 +65,7 @@ def boxes_at_input(images: Sequence[LabelledImage], input_size: int) -> np.ndarr
     """Every target as (centre x, centre y, width, height) in the network's pixels."""
     window, rows = window_side(images, input_size), []
     for image in images:
-        side = window if needs_windows(image.extent, window) else longer_side(image.extent)
+        side = framed_side(image.extent, window)
         rows += [(*target.box, input_size / side) for target in image.targets if not target.crowd]
     table = np.array(rows).reshape(-1, 5)
     boxes = table[:, :4] * table[:, 4:]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmorbit.fitting.framing import longer_side, needs_windows
+from mmorbit.fitting.framing import framed_side
 from mmorbit.imagery.georeference import open_georeference
 from mmorbit.labels.records import LabelledImage
 
@@ -18,6 +18,5 @@ def window_spacing(images: Sequence[LabelledImage], window: int) -> float | None
     for image in chosen:
         with open_georeference(Path(image.file)) as place:
             if place:
-                side = window if needs_windows(image.extent, window) else longer_side(image.extent)
-                spacings.append(place.spacing() * side / window)
+                spacings.append(place.spacing() * framed_side(image.extent, window) / window)
     return float(np.median(spacings)) if 2 * len(spacings) > len(chosen) else None

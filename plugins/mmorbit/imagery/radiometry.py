@@ -124,6 +124,10 @@ def is_integer(sample: np.ndarray, bands: Bands) -> bool:
     return sample.dtype.kind in 'ui' and (bands.scale, bands.offset) == (1, 0)
 
 
+def is_floating(sample: np.ndarray, bands: Bands) -> bool:
+    return not is_integer(sample, bands) and sample.dtype.kind != 'c'
+
+
 def is_colour(sample: np.ndarray, bands: Bands) -> bool:
     if not _is_rgb(sample, bands):
         return False

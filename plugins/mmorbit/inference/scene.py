@@ -8,7 +8,7 @@ import numpy as np
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.imagery.georeference import Georeference, open_georeference
-from mmorbit.imagery.radiometry import Rule, amended, is_integer, network_input, plan_reading
+from mmorbit.imagery.radiometry import Rule, amended, is_floating, network_input, plan_reading
 from mmorbit.imagery.raster import IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
 from mmorbit.weights.portable import ModelDescription
 
@@ -36,7 +36,7 @@ class Scene:
                 f'{name} holds {sample.dtype}, but the model knows only 8-bit pictures as they '
                 'were shown to it. Use a model that was trained with --data.'
             )
-        floating = not is_integer(sample, raster.bands) and sample.dtype.kind != 'c'
+        floating = is_floating(sample, raster.bands)
         rule = amended(model.rule or Rule(optical=True), units, band, floating)
         self.reading = plan_reading(sample, raster.bands, rule, name)
 

@@ -14,6 +14,7 @@ from mmorbit.recipes.loading import use_mstar
 from mmorbit.survey import DataSource, cached_survey
 from mmorbit.survey.imagery import choose_rule
 from mmorbit.survey.summary import short_summary
+from mmorbit.weights.portable import framing_of
 
 
 def prepare_test(
@@ -52,7 +53,7 @@ def _test_on_folder(
     rule = choose_rule(survey, source.units, source.band, start)
     survey.raise_errors()
     say(short_summary(survey, rule))
-    framing = [step for step in dataset['pipeline'] if step['type'] in ('Resize', 'Pad')]
+    framing = framing_of(dataset['pipeline'])
     stored = trained.description.window if trained.description else dataset['window']
     trained_on = read_record(trained.path.parent).get('data')
     split = folder.default_test_split(survey, trained_on == str(survey.root))

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.radiometry import is_colour, is_integer
+from mmorbit.imagery.radiometry import is_colour, is_floating, is_integer
 from mmorbit.imagery.raster import open_raster
 
 
@@ -42,7 +42,7 @@ def probe_image(path: Path) -> Probe:
         exif_orientation=raster.exif_orientation,
         digest=digest.digest(),
         colour=is_colour(sample, raster.bands),
-        floating=not integer and sample.dtype.kind != 'c',
+        floating=is_floating(sample, raster.bands),
         plain=sample.dtype == np.uint8
         and sample.shape[2] != 2
         and not any(raster.bands.names)

@@ -45,7 +45,7 @@ class ModelDescription:
 
     @property
     def framing(self) -> list[dict[str, Any]]:
-        return [step for step in self.preprocessing if step['type'] in ('Resize', 'Pad')]
+        return framing_of(self.preprocessing)
 
     @property
     def input_size(self) -> int:
@@ -56,6 +56,10 @@ class ModelDescription:
     def stretches(self) -> bool:
         """Whether an oblong image would be distorted."""
         return any(step['type'] == 'Resize' and not step.get('keep_ratio') for step in self.framing)
+
+
+def framing_of(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [step for step in steps if step['type'] in ('Resize', 'Pad')]
 
 
 def locate_model(path: Path) -> Path:
