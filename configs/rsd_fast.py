@@ -4,7 +4,7 @@ _base_ = ['_base_/datasets/spacecraft.py', '_base_/runtime.py']
 width, epochs = 64, 20
 
 model = dict(
-    type='SingleStageInstanceSegmentor',
+    type='CloseUpSegmentor',
     data_preprocessor=dict(
         type='DetDataPreprocessor',
         mean=[123.675, 116.28, 103.53],
@@ -38,12 +38,12 @@ size = round(512 * magnification)
 train_pipeline = [
     _base_.load,
     _base_.labels,
-    dict(type='RandomView', size=size, crop=0.55),
+    dict(type='RandomView', size=size, crop=0.55, zoom=(0.7, 1.3), close_up_prob=0.7),
     dict(type='ColourShift'),
     _base_.pack,
 ]
 train_dataloader = dict(
-    batch_size=4, sampler=dict(samples=4000), dataset=dict(pipeline=train_pipeline)
+    batch_size=8, sampler=dict(samples=4000), dataset=dict(pipeline=train_pipeline)
 )
 test_pipeline = [_base_.load, dict(type='Resize', scale=(size, size), keep_ratio=True), _base_.pack]
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
@@ -52,12 +52,12 @@ test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 train_cfg = dict(type='BudgetedTrainLoop', max_epochs=epochs, val_interval=1)
 optim_wrapper = dict(
     type='NativeAmpOptimWrapper',
-    optimizer=dict(type='AdamW', lr=1.5e-3, weight_decay=0.05, fused=True),
+    optimizer=dict(type='AdamW', lr=2e-3, weight_decay=0.05, fused=True),
     paramwise_cfg=dict(
         norm_decay_mult=0, bias_decay_mult=0, custom_keys=dict(backbone=dict(lr_mult=0.25))
     ),
 )
-auto_scale_lr = dict(enable=False, base_batch_size=4)
+auto_scale_lr = dict(enable=False, base_batch_size=8)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.05, end=0.5, convert_to_iter_based=True),
     dict(type='CosineAnnealingLR', begin=0.5, end=epochs, convert_to_iter_based=True),

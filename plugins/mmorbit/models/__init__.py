@@ -1,6 +1,7 @@
 """Registered network parts."""
 
 from mmorbit.models.anchors import AspectRatioAnchorGenerator
+from mmorbit.models.close_up import CloseUpSegmentor
 from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.imagenet import ImageNetInit
 from mmorbit.models.ssd_head import BackgroundSSDHead
@@ -10,6 +11,7 @@ from mmorbit.models.voting_head import VotingMaskHead
 __all__ = [
     'AspectRatioAnchorGenerator',
     'BackgroundSSDHead',
+    'CloseUpSegmentor',
     'DenseFPN',
     'ImageNetInit',
     'SSDResNet',

@@ -22,6 +22,7 @@ VOTE_UNIT = 16.0  # in class-map pixels
 CLASS_ROWS = 5  # a logit for the cell, which is interpolated, and a correction for each quarter
 BACKGROUND_PRIOR = 4.0
 CLASS_LOSS_WEIGHT = 5.0
+LIKELY = 0.1  # a fixed score, so that the user's threshold does not change the masks
 SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the class loss
 
 
@@ -110,26 +111,34 @@ class VotingMaskHead(BaseMaskHead):
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        chances = logits.float().contiguous().softmax(dim=1)[:, :-1].cpu()
-        images = zip(chances, votes.float().cpu(), batch_img_metas, strict=True)
+        """A meta's `close_up` gives the window of the input that the maps show, and its zoom."""
+        images = zip(_chances(logits), votes.float().cpu(), batch_img_metas, strict=True)
         return [self._instances(*image, rescale).to(logits.device) for image in images]
+
+    def likely_boxes(self, logits: Tensor, votes: Tensor) -> np.ndarray:
+        """The objects' boxes in the input's pixels, for a batch of one."""
+        objects = self._objects(_chances(logits)[0], votes[0].float().cpu(), LIKELY)
+        boxes = [_box(outline > self.test_cfg['mask_thr']) for *_, outline in objects]
+        return STRIDE * np.reshape(boxes, (-1, 4))
 
     def _instances(
         self, chances: Tensor, votes: Tensor, meta: dict[str, Any], rescale: bool
     ) -> InstanceData:
         height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
-        zoom = STRIDE / np.array(meta['scale_factor'] if rescale else (1, 1))
+        scale = np.array(meta['scale_factor'] if rescale else (1, 1))
+        window, nearer = meta.get('close_up', ((0, 0, np.inf, np.inf), 1))
+        zoom, (first, last) = STRIDE / nearer / scale, np.reshape(window, (2, 2)) / scale
         # Pixel centres lie at whole numbers for OpenCV.
-        to_image = np.column_stack([np.diag(zoom), (zoom - 1) / 2])
+        to_image = np.column_stack([np.diag(zoom), first + (zoom - 1) / 2])
+        rows, columns = np.ogrid[0.5:height, 0.5:width]
+        shown = (first[0] < columns) & (columns < last[0]) & (first[1] < rows) & (rows < last[1])
         found = []
-        for score, label, outline in self._objects(chances, votes):
+        for score, label, outline in self._objects(chances, votes, self.test_cfg['score_thr']):
             drawn = cv2.warpAffine(
                 outline, to_image, (width, height), borderMode=cv2.BORDER_REPLICATE
             )
-            mask = drawn > self.test_cfg['mask_thr']
-            left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
-            if across:
-                found.append((score, label, (left, top, left + across, top + down), mask))
+            if (mask := (drawn > self.test_cfg['mask_thr']) & shown).any():
+                found.append((score, label, _box(mask), mask))
         found = sorted(found, key=lambda one: -one[0])[: self.test_cfg['max_per_img']]
         scores, labels, boxes, masks = zip(*found, strict=True) if found else ((),) * 4
         return InstanceData(
@@ -139,7 +148,9 @@ class VotingMaskHead(BaseMaskHead):
             masks=torch.from_numpy(np.array(masks, bool).reshape(-1, height, width)),
         )
 
-    def _objects(self, chances: Tensor, votes: Tensor) -> Iterator[tuple[float, int, np.ndarray]]:
+    def _objects(
+        self, chances: Tensor, votes: Tensor, least_score: float
+    ) -> Iterator[tuple[float, int, np.ndarray]]:
         """Each object's score and class, and the probabilities of its own pixels."""
         for label, chance in enumerate(chances.numpy()):
             pixels = np.flatnonzero(chance > FAINTEST)
@@ -150,10 +161,19 @@ class VotingMaskHead(BaseMaskHead):
             for number in np.unique(owners[owners != NOBODY]):
                 own = owners == number
                 sure = own & (likely > self.test_cfg['mask_thr'])
-                if sure.any() and (score := weights[sure].mean()) > self.test_cfg['score_thr']:
+                if sure.any() and (score := weights[sure].mean()) > least_score:
                     outline = np.zeros_like(chance)
                     outline.flat[pixels[own]] = likely[own]
                     yield float(score), label, outline
+
+
+def _chances(logits: Tensor) -> Tensor:
+    return logits.float().contiguous().softmax(dim=1)[:, :-1].cpu()
+
+
+def _box(mask: np.ndarray) -> tuple[int, int, int, int]:
+    left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
+    return left, top, left + across, top + down
 
 
 def _added(coarser: Tensor, finer: Tensor) -> Tensor:

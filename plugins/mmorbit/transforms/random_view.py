@@ -10,6 +10,7 @@ from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 from mmdet.structures.mask import BitmapMasks
 
 from mmorbit.imagery import motion
+from mmorbit.imagery.close_up import close_up_zoom
 
 
 @TRANSFORMS.register_module()
@@ -24,6 +25,7 @@ class RandomView(BaseTransform):
         crop: The output's side, as a share of `size`; it is rounded to a multiple of 32.
         zoom: The range of the zoom, drawn evenly in its logarithm.
         turn_prob: Probability of a turn by any angle, in place of one by right angles.
+        close_up_prob: Probability that the zoom applies on top of `CloseUpSegmentor`'s.
     """
 
     def __init__(
@@ -33,20 +35,23 @@ class RandomView(BaseTransform):
         zoom: tuple[float, float] = (0.7, 1.4),
         turn_prob: float = 0.5,
         least_pixels: int = 10,
+        close_up_prob: float = 0,
     ) -> None:
         self.size, self.side = size, 32 * max(round(crop * size / 32), 1)
         self.zoom, self.turn_prob, self.least_pixels = zoom, turn_prob, least_pixels
+        self.close_up_prob = close_up_prob
 
     @autocast_box_type()
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        image, side = results['img'], self.side
+        image, boxes, side = results['img'], results['gt_bboxes'].numpy(), self.side
         scale = self.size / max(image.shape[:2]) * np.exp(np.random.uniform(*np.log(self.zoom)))
+        if np.random.random() < self.close_up_prob:
+            scale *= close_up_zoom(boxes, max(image.shape[:2]))
         degrees = 90.0 * np.random.randint(4)
         degrees += 90 * np.random.random() * (np.random.random() < self.turn_prob)
         matrix = (
             motion.motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale
         )
-        boxes = results['gt_bboxes'].numpy()
         spread = (
             boxes.reshape(-1, 2) if len(boxes) else np.random.random((1, 2)) * image.shape[1::-1]
         )

@@ -1,0 +1,61 @@
+"""A segmentor that finds its subject, and then outlines it from nearer."""
+
+from typing import Any
+
+import numpy as np
+from mmdet.models.detectors.single_stage_instance_seg import SingleStageInstanceSegmentor
+from mmdet.registry import MODELS
+from mmdet.structures import SampleList
+from mmengine.structures import InstanceData
+from torch import Tensor
+from torch.nn.functional import interpolate, pad
+
+from mmorbit.imagery.close_up import FILL, close_up_window, close_up_zoom
+from mmorbit.imagery.raster import Window
+
+
+@MODELS.register_module()
+class CloseUpSegmentor(SingleStageInstanceSegmentor):
+    """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `close_up_prob`.
+
+    Args:
+        fill: The share of the input's longer side that the targets are enlarged to span.
+    """
+
+    def __init__(self, *args: Any, fill: float = FILL, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fill = fill
+
+    def predict(
+        self, batch_inputs: Tensor, batch_data_samples: SampleList, rescale: bool = True, **_: Any
+    ) -> SampleList:
+        glances = zip(*self.mask_head(self.extract_feat(batch_inputs)), strict=True)
+        found = [
+            self._look(image, glance, sample.metainfo, rescale)
+            for image, glance, sample in zip(batch_inputs, glances, batch_data_samples, strict=True)
+        ]
+        return self.add_pred_to_datasample(batch_data_samples, found)
+
+    def _look(
+        self, image: Tensor, outputs: tuple[Tensor, ...], meta: dict[str, Any], rescale: bool
+    ) -> InstanceData:
+        height, width = meta['img_shape'][:2]
+        outputs = tuple(output[None] for output in outputs)
+        boxes = self.mask_head.likely_boxes(*outputs)
+        if (zoom := close_up_zoom(boxes, max(height, width), self.fill)) > 1:
+            window = close_up_window(boxes, height, width)
+            if window[0] < window[2] and window[1] < window[3]:  # else all lie in the padding
+                nearer, zooms = self._enlarged(image, window, zoom)
+                outputs = self.mask_head(self.extract_feat(nearer))
+                meta = {**meta, 'close_up': (window, zooms)}
+        return self.mask_head.predict_by_feat(*outputs, [meta], rescale)[0]
+
+    def _enlarged(self, image: Tensor, window: Window, zoom: float) -> tuple[Tensor, np.ndarray]:
+        """A padded batch of one, and its exact zoom across and down."""
+        left, top, right, bottom = window
+        size = np.array([right - left, bottom - top])
+        across, down = np.rint(zoom * size).astype(int).tolist()
+        nearer = interpolate(image[None, :, top:bottom, left:right], (down, across), mode='bicubic')
+        step, value = self.data_preprocessor.pad_size_divisor, self.data_preprocessor.pad_value
+        padded = pad(nearer, (0, -across % step, 0, -down % step), value=value)
+        return padded, np.array([across, down]) / size
