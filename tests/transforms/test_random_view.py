@@ -3,7 +3,7 @@ import pytest
 from mmdet.structures.bbox import HorizontalBoxes
 from mmdet.structures.mask import BitmapMasks
 
-from mmorbit.transforms import ColourShift, RandomView
+from mmorbit.transforms import ColourShift, RandomView, Retouch
 
 
 def sample(count=2):
@@ -47,3 +47,19 @@ def test_a_colour_shift_keeps_black_and_grey(dtype):
     (black, grey, colour), original = shifted[0], pixels[0, 2]
     assert shifted.dtype == dtype and not black.any()
     assert np.ptp(grey) < 1e-3 and not np.allclose(colour, original, atol=3)
+
+
+def test_a_close_up_enlarges_the_targets_to_fill_the_view():
+    view = RandomView(size=120, crop=2, zoom=(1, 1), turn_prob=0, close_up_prob=1)
+    boxes = view(sample(1))['gt_bboxes'].numpy()
+    assert (boxes[:, 2:] - boxes[:, :2]).max() == pytest.approx(0.7 * 120, abs=1)
+
+
+@pytest.mark.parametrize('seed', range(10))
+def test_retouching_moves_nothing(seed):
+    np.random.seed(seed)
+    original = sample()
+    image = Retouch(prob=1)(sample())['img']
+    assert image.dtype == np.uint8 and (image != original['img']).any()
+    first, second = (image[mask > 0].mean(axis=0) for mask in original['gt_masks'].masks)
+    assert first[0] - first[1] > second[0] - second[1] + 50

@@ -42,12 +42,12 @@ class CloseUpSegmentor(SingleStageInstanceSegmentor):
         height, width = meta['img_shape'][:2]
         outputs = tuple(output[None] for output in outputs)
         boxes = self.mask_head.likely_boxes(*outputs)
+        boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
         if (zoom := close_up_zoom(boxes, max(height, width), self.fill)) > 1:
             window = close_up_window(boxes, height, width)
-            if window[0] < window[2] and window[1] < window[3]:  # else all lie in the padding
-                nearer, zooms = self._enlarged(image, window, zoom)
-                outputs = self.mask_head(self.extract_feat(nearer))
-                meta = {**meta, 'close_up': (window, zooms)}
+            nearer, zooms = self._enlarged(image, window, zoom)
+            outputs = self.mask_head(self.extract_feat(nearer))
+            meta = {**meta, 'close_up': (window, zooms)}
         return self.mask_head.predict_by_feat(*outputs, [meta], rescale)[0]
 
     def _enlarged(self, image: Tensor, window: Window, zoom: float) -> tuple[Tensor, np.ndarray]:

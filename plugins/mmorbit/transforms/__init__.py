@@ -3,6 +3,7 @@
 from mmorbit.transforms.colour_shift import ColourShift
 from mmorbit.transforms.imagery import LoadRaster, Radiometry
 from mmorbit.transforms.random_view import RandomView
+from mmorbit.transforms.retouch import Retouch
 from mmorbit.transforms.rotate_shift_mirror import RotateShiftMirror
 from mmorbit.transforms.saliency import SaliencyAugment
 
@@ -11,6 +12,7 @@ __all__ = [
     'LoadRaster',
     'Radiometry',
     'RandomView',
+    'Retouch',
     'RotateShiftMirror',
     'SaliencyAugment',
 ]
