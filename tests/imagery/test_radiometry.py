@@ -141,3 +141,11 @@ def test_real_rasters_become_linear_amplitude(real_data, name, amplitude_of):
     gains = grey[unclipped] / amplitude[unclipped]
     assert np.ptp(gains) < 1e-4 * gains.mean()
     assert 12 < np.median(grey[unclipped]) < 64
+
+
+def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):
+    pixels = np.full((96, 96), 100, np.uint16)
+    pixels[0, :4] = 0, 3000, 6000, 60000
+    grey = network_input(write_raster(tmp_path / 'ship.tif', [pixels]), logarithmic=True)
+    expected = 255 * np.log([1, 31, 61, 129, 2]) / np.log(129)
+    np.testing.assert_allclose(grey[0, :5, 0], expected, atol=0.01)

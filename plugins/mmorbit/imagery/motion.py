@@ -39,3 +39,15 @@ def move_image(
 
 def move_shapes(shapes: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return shapely.transform(shapes, lambda points: points @ matrix[:, :2].T + matrix[:, 2])
+
+
+def zoom(limits: tuple[float, float]) -> float:
+    """Drawn evenly in its logarithm."""
+    return float(np.exp(np.random.uniform(*np.log(limits))))
+
+
+def random_turn(scale: float, any_angle_prob: float) -> np.ndarray:
+    """A matrix that scales, may mirror, and turns about the origin, mostly by right angles."""
+    degrees = 90.0 * np.random.randint(4)
+    degrees += 90 * np.random.random() * (np.random.random() < any_angle_prob)
+    return motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale

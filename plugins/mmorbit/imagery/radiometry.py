@@ -1,5 +1,6 @@
-"""From stored values to what the network sees: SAR as linear amplitude over its clutter."""
+"""From stored values to what the network sees: SAR as amplitude over its clutter."""
 
+import math
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,6 +18,7 @@ UNIT_WORDS = {
 }
 CO_POLARISED, CROSS_POLARISED = {'vv', 'hh'}, {'vh', 'hv'}
 CEILING = 255.0
+LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
 BLOCK = 32
 QUIETEST_BLOCKS = 10  # per cent; so the level is the water's even if most of a scene is land
 LEAST_INTEGER_CLUTTER = 2.0  # below this, what is measured is rounding
@@ -32,6 +34,7 @@ class Rule:
     integer_units: str = 'amplitude'
     band: str | None = None
     clutter_grey: float = 16.0
+    logarithmic: bool = False
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Reading:
     channels: tuple[int, ...]
     units: str
     gain: float = 1.0
+    logarithmic: bool = False
+
+    def linear(self, grey: np.ndarray) -> np.ndarray:
+        """The network's input as amplitudes, on some scale."""
+        return np.expm1(grey / LOG_GAIN) if self.logarithmic else grey
 
 
 def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> Rule:
@@ -66,8 +74,10 @@ def network_input(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndar
     if reading.units == 'optical':
         chosen = pixels[..., list(reading.channels)]
         return chosen if reading.gain == 1 else chosen.astype(np.float32) * reading.gain
-    grey = np.minimum(amplitude(pixels, bands, reading) * np.float32(reading.gain), CEILING)
-    return np.dstack([grey] * 3)
+    grey = amplitude(pixels, bands, reading) * np.float32(reading.gain)
+    if reading.logarithmic:
+        grey = LOG_GAIN * np.log1p(grey)
+    return np.dstack([np.minimum(grey, CEILING)] * 3)
 
 
 def plan_reading(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:
@@ -78,7 +88,8 @@ def plan_reading(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> 
     clutter = clutter_level(amplitude(sample, bands, reading))
     if is_integer(sample, bands) and reading.units == 'amplitude':
         clutter = max(clutter, LEAST_INTEGER_CLUTTER)
-    return replace(reading, gain=rule.clutter_grey / clutter if clutter else 1.0)
+    level = 1 if rule.logarithmic else rule.clutter_grey
+    return replace(reading, gain=level / clutter if clutter else 1.0, logarithmic=rule.logarithmic)
 
 
 def interpret(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:

@@ -1,10 +1,10 @@
 """A trained model, ready for any image."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -88,7 +88,7 @@ class Detector:
             return self.detect(scene)
 
     @cached_property
-    def network(self) -> Network:
+    def network(self) -> Callable[..., list[Detection]]:
         require_stack()
         from mmorbit.inference.network import TorchNetwork
 
@@ -108,7 +108,7 @@ class Detector:
         buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
         area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
         if side := self._window_side(scene):
-            found = scan(scene, self._smoothing_for(side), side, area, watch)
+            found = scan(scene, self._network_for(side), side, area, watch)
         else:
             watch(scene.extent, pixels := scene.read(scene.extent), 1)
             found = self.network(pixels, (scene.height, scene.width)) if pixels.any() else []
@@ -117,13 +117,16 @@ class Detector:
         sized = (measured(one, scene) for one in sorted(inside, key=lambda one: -one.score))
         return [one for one in sized if shortest <= (one.length or 0) <= longest]
 
-    def _smoothing_for(self, side: int) -> Network:
-        """The network's own resizing would skip pixels of a window that it more than halves."""
-        shrinking = side / (self.description.window or self.description.input_size)
+    def _network_for(self, side: int) -> Network:
+        """It takes windows of this side for the model's own."""
+        model = self.description
+        shrinking = side / (model.window or model.input_size)
+        network = partial(self.network, zoom=1 / shrinking) if model.keeps_scale else self.network
         if shrinking <= 2:
-            return self.network
+            return network
+        # The network's own resizing would skip pixels of a window that it more than halves.
         size = (int(shrinking) | 1,) * 2 + (1,)
-        return lambda image, shape: self.network(uniform_filter(image, size), shape)
+        return lambda image, shape: network(uniform_filter(image, size), shape)
 
     def _window_side(self, scene: Scene) -> int | None:
         """In the scene's pixels. None takes the image whole, as the model's training did."""

@@ -23,7 +23,7 @@ def measured(found: Detection, scene: Scene) -> Detection:
         along, across = sorted([second - first, third - second], key=lambda side: -side @ side)
         outline = found.shape
     else:
-        brightness = scene.read(scene.around(box, 0)).mean(axis=2)
+        brightness = scene.reading.linear(scene.read(scene.around(box, 0)).mean(axis=2))
         along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
         corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
         outline = shapely.Polygon(found.centre + corners)

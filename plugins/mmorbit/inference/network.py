@@ -1,6 +1,7 @@
 """Runs a portable model with PyTorch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -26,13 +27,12 @@ class TorchNetwork:
 
     def __init__(self, path: Path, description: ModelDescription, threshold: float) -> None:
         self.classes, self.threshold = description.classes, threshold
+        self.framing, self.steps = description.framing, cache(self._steps)
         network = ConfigDict(description.network)
         limits = network.get('test_cfg') or {}
         limits.get('rcnn', limits)['score_thr'] = threshold * (1 - 1e-6)  # spares work on the rest
         with DefaultScope.overwrite_default_scope('mmdet'):
             self.model = MODELS.build(network)
-            steps = [*description.framing, {'type': 'PackDetInputs'}]
-            self.steps = [TRANSFORMS.build(step) for step in steps]
         open_trained(path).load_into(self.model, self.classes)
         self.device, self.precision = get_device(), native_precision()
         self.model.eval()
@@ -42,16 +42,29 @@ class TorchNetwork:
                 layer.to(self.precision)
 
     @torch.inference_mode()
-    def __call__(self, image: np.ndarray, shape: tuple[int, int]) -> list[Detection]:
-        """Only the first `shape` rows and columns count; the rest is padding."""
+    def __call__(
+        self, image: np.ndarray, shape: tuple[int, int], zoom: float = 1
+    ) -> list[Detection]:
+        """Only the first `shape` rows and columns count; the rest is padding.
+
+        `zoom` multiplies the factor of a model that resizes by one.
+        """
         packed = {'img': image, 'img_shape': image.shape[:2], 'ori_shape': image.shape[:2]}
         packed['scale_factor'] = (1.0, 1.0)  # unless a step resizes
-        for step in self.steps:
+        for step in self.steps(zoom):
             packed = step(packed)
         with torch.autocast(self.device, self.precision, self.precision != torch.float32):
             (result,) = self.model.test_step({key: [packed[key]] for key in packed})
         found = result.pred_instances
         return list(self._detections(found[found.scores >= self.threshold].cpu().numpy(), *shape))
+
+    def _steps(self, zoom: float) -> list[Callable]:
+        steps = [
+            step | {'scale_factor': zoom * step['scale_factor']} if 'scale_factor' in step else step
+            for step in [*self.framing, {'type': 'PackDetInputs'}]
+        ]
+        with DefaultScope.overwrite_default_scope('mmdet'):
+            return [TRANSFORMS.build(step) for step in steps]
 
     def _detections(self, found: InstanceData, height: int, width: int) -> Iterator[Detection]:
         for number, box in enumerate(found.bboxes.clip(0, (width, height) * 2).tolist()):

@@ -63,13 +63,17 @@ def find_chips(root: Path, classes: Sequence[str], depressions: Sequence[int]) -
 
 
 def looks_like_mstar(root: Path, files: Iterable[Path]) -> bool:
-    examples = {path.parent: path for path in files}
+    return bool(vehicles_under(root, files))
+
+
+def vehicles_under(root: Path, files: Iterable[Path]) -> list[str]:
+    examples, found = {path.parent: path for path in files}, set()
     for directory, example in examples.items():
         folders = directory.relative_to(root.parent).parts
         has_angle = is_phoenix_name(example) or any(map(DEPRESSION.search, folders))
-        if has_angle and _class_folder(folders, VEHICLES)[0]:
-            return True
-    return False
+        if has_angle:
+            found.add(_class_folder(folders, VEHICLES)[0])
+    return [name for name in VEHICLES if name in found]
 
 
 def _walk(root: Path) -> Iterator[Path]:

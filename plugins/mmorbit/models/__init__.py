@@ -1,6 +1,7 @@
 """Registered network parts."""
 
 from mmorbit.models.anchors import AspectRatioAnchorGenerator
+from mmorbit.models.centre_head import CentreHead
 from mmorbit.models.close_up import CloseUpSegmentor
 from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.imagenet import ImageNetInit
@@ -11,6 +12,7 @@ from mmorbit.models.voting_head import VotingMaskHead
 __all__ = [
     'AspectRatioAnchorGenerator',
     'BackgroundSSDHead',
+    'CentreHead',
     'CloseUpSegmentor',
     'DenseFPN',
     'ImageNetInit',

@@ -6,14 +6,14 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from mmcv.cnn import ConvModule
 from mmdet.models.dense_heads.base_mask_head import BaseMaskHead
 from mmdet.registry import MODELS
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
+from torch.nn.functional import avg_pool2d, pixel_shuffle
 
 from mmorbit.imagery.grouping import NOBODY, group_votes
+from mmorbit.models.merging import MergesPyramid, added
 from mmorbit.models.voting_losses import FAINTEST, Ballots, object_losses, sides_of
 
 STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
@@ -27,7 +27,7 @@ SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the 
 
 
 @MODELS.register_module()
-class VotingMaskHead(BaseMaskHead):
+class VotingMaskHead(MergesPyramid, BaseMaskHead):
     """For `SingleStageInstanceSegmentor`, over a pyramid whose finest map has a stride of 4.
 
     A pixel gives class probabilities, a vote for its object's centre, the radius in which that
@@ -51,13 +51,7 @@ class VotingMaskHead(BaseMaskHead):
         super().__init__()
         self.num_classes = num_classes
         self.test_cfg = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300, **(test_cfg or {})}
-
-        def convolution() -> ConvModule:
-            norm = norm_cfg or {'type': 'BN'}
-            return ConvModule(in_channels, in_channels, 3, padding=1, norm_cfg=norm)
-
-        self.coarse = nn.Sequential(*(convolution() for _ in range(num_convs)))
-        self.fine = convolution()
+        self.add_merging(in_channels, num_convs, norm_cfg)
         self.conv_classes = nn.Conv2d(in_channels, CLASS_ROWS * (num_classes + 1), 1)
         self.conv_votes = nn.Conv2d(in_channels, 2 + FREE_DIMENSIONS + 2, 1)
         for layer in (self.conv_classes, self.conv_votes):
@@ -68,12 +62,9 @@ class VotingMaskHead(BaseMaskHead):
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Class logits at a stride of 2, with the background last, and raw votes at 4."""
-        merged = maps[-1]
-        for level in maps[-2:0:-1]:
-            merged = _added(merged, level)
-        features = self.fine(_added(self.coarse(merged), maps[0]))
+        features = self.merged(maps)
         rows = self.conv_classes(features).unflatten(1, (-1, CLASS_ROWS))
-        logits = _added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
+        logits = added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
         return logits, self.conv_votes(features)
 
     def loss_by_feat(
@@ -174,10 +165,6 @@ def _chances(logits: Tensor) -> Tensor:
 def _box(mask: np.ndarray) -> tuple[int, int, int, int]:
     left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
     return left, top, left + across, top + down
-
-
-def _added(coarser: Tensor, finer: Tensor) -> Tensor:
-    return finer + interpolate(coarser, finer.shape[2:], mode='bilinear')
 
 
 def _ballots(raw: Tensor, pixels: Tensor) -> Ballots:

@@ -1,6 +1,6 @@
 """A recipe and data, as a checked and fitted config for training."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,17 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.engine.trained import open_trained
 from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.fitting.framing import boxes_at_input, fit_input_size, needs_windows, window_side
+from mmorbit.fitting.scale import WINDOW, fit_crop, fit_scale
 from mmorbit.fitting.spacing import window_spacing
 from mmorbit.imagery.radiometry import rule_of
+from mmorbit.labels.records import LabelledImage
 from mmorbit.recipes import anchors, folder
-from mmorbit.recipes.loading import use_mstar
+from mmorbit.recipes.loading import as_folder, use_mstar
 from mmorbit.survey import DataSource, cached_survey
 from mmorbit.survey.imagery import choose_rule
 from mmorbit.survey.summary import check_trainable, short_summary
+from mmorbit.transforms.target_crop import SIDE
+from mmorbit.weights.portable import keeps_scale
 
 POOR_COVERAGE = 0.8
 Say = Callable[[str], None]
@@ -44,8 +48,9 @@ def prepare_training(
             _fit_anchors(config, lambda size: boxes, anchors.layout_of(config).input_size, say)
         return
 
-    survey = cached_survey(source.root, source.labels, source.negatives)
     steps = described.preprocessing if described else dataset_of(config, 'test')['pipeline']
+    source = as_folder(source, steps)
+    survey = cached_survey(source.root, source.labels, source.negatives)
     rule = choose_rule(survey, source.units, source.band, rule_of(steps))
     check_trainable(survey)
     survey.raise_errors()
@@ -56,8 +61,41 @@ def prepare_training(
         folder.require_outlines(survey)
 
     images = survey.split('train')
+    if keeps_scale(steps) and not fit:
+        framing, window = _frame_by_factor(config, images, magnification, say)
+    else:
+        refit = (recipe_fits and not described) if fit is None else fit
+        size, window = _frame_by_size(config, images, refit, say)
+        framing = folder.framing_for(round(magnification * size) if masks else size, masks)
+    # A photograph's subject fills the frame, however many pixels the next one has.
+    whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
+    if not whole:
+        config.pixel_spacing = window_spacing(images, window, keeps_scale(framing))
+    split = folder.default_test_split(survey, trained_on_it=True)
+    folder.use_folder(
+        config, source, survey.classes, rule, framing, None if whole else window, split
+    )
+
+
+def _frame_by_factor(
+    config: Config, images: Sequence[LabelledImage], magnification: float, say: Say
+) -> tuple[folder.Steps, int]:
+    """The framing steps, and the side of a window."""
+    scale = magnification * fit_scale(images)
+    if scale != 1:
+        say(f'Images are resized by {scale:g}, to suit the size of their targets.')
+    for step in dataset_of(config, 'train')['pipeline']:
+        if step['type'] == 'TargetCrop':
+            step['side'] = fit_crop(images, scale, step.get('side', SIDE))
+    return [{'type': 'Resize', 'scale_factor': scale, 'keep_ratio': True}], round(WINDOW / scale)
+
+
+def _frame_by_size(
+    config: Config, images: Sequence[LabelledImage], refit: bool, say: Say
+) -> tuple[int, int]:
+    """The sides of the input and of a window."""
     size = anchors.generator_of(config).get('input_size') or fit_input_size(images)
-    if (recipe_fits and not described) if fit is None else fit:
+    if refit:
         size = fit_input_size(images)
         _fit_anchors(config, lambda size: boxes_at_input(images, size), size, say)
     elif anchors.can_fit(config):
@@ -69,15 +107,7 @@ def prepare_training(
     window = window_side(images, size)
     if window > size:
         say(f'Large images are read in windows of {window} px, to hold their targets whole.')
-    split = folder.default_test_split(survey, trained_on_it=True)
-    framing = folder.framing_for(round(magnification * size) if masks else size, masks)
-    # A photograph's subject fills the frame, however many pixels the next one has.
-    whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
-    if not whole:
-        config.pixel_spacing = window_spacing(images, window)
-    folder.use_folder(
-        config, source, survey.classes, rule, framing, None if whole else window, split
-    )
+    return size, window
 
 
 def _fit_anchors(

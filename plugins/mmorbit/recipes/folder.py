@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
 from mmengine.config import Config
 
 from mmorbit.engine.export import dataset_of
@@ -16,6 +17,8 @@ FRAMING_STEPS = (
     'LoadImageFromFile', 'Radiometry', 'LoadAnnotations', 'RandomCrop',
     'Resize', 'RandomResize', 'Pad', 'PackDetInputs',
 )  # fmt: skip
+# These do their own framing: each one's argument, and the argument of `Resize` that it follows.
+VIEWS = {'RandomView': ('size', 'scale'), 'TargetCrop': ('scale', 'scale_factor')}
 META_KEYS = (
     'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
     'instances', 'window', 'core', 'scene_shape', 'scene_instances',
@@ -60,9 +63,15 @@ def use_folder(
     outlines = {**labels, 'with_mask': True, 'poly2mask': masks}
     recipe = dataset_of(config, 'train')['pipeline']
     augmentation = [step for step in recipe if step['type'] not in FRAMING_STEPS]
-    views = [step for step in augmentation if step['type'] == 'RandomView']
-    for view in views:  # it does its own framing
-        view['size'] = max(framing[0]['scale'])
+    views = [step for step in augmentation if step['type'] in VIEWS]
+    for view in views:
+        own, resizing = VIEWS[view['type']]
+        if resizing not in framing[0]:
+            raise MMOrbitError(
+                f"The model sizes its images in a way that this recipe's {view['type']} cannot "
+                'follow. Use the recipe that it was trained with.'
+            )
+        view[own] = np.max(framing[0][resizing]).item()
     steps = {
         'train': [*reading, outlines, *augmentation, *([] if views else framing)],
         'val': [*reading, labels, *framing],  # the loss needs its labels resized with the image

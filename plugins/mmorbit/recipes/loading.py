@@ -1,5 +1,6 @@
 """Finds and reads configs."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,14 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.labels.findings import Findings
 from mmorbit.labels.folder import Folder
-from mmorbit.labels.mstar_layout import looks_like_mstar
+from mmorbit.labels.mstar import mstar_folder
+from mmorbit.labels.mstar_layout import looks_like_mstar, vehicles_under
 from mmorbit.labels.records import SPLITS
 from mmorbit.shipped import configs_folder
 from mmorbit.survey import DataSource
+from mmorbit.weights.portable import keeps_scale
+
+USUAL_DEPRESSIONS = (17, 15)  # for training and for testing
 
 
 def find_config(name: str) -> Path:
@@ -53,3 +58,17 @@ def use_mstar(config: Config, source: DataSource) -> bool:
     for split in SPLITS:
         dataset_of(config, split)['data_root'] = str(folder.root)
     return True
+
+
+def as_folder(source: DataSource, steps: list[dict[str, Any]]) -> DataSource:
+    """MSTAR chips as a labelled folder of all their vehicles; any other source stays.
+
+    Its test chips are cut smaller than its training chips, so `steps` have to keep the scale.
+    """
+    if source.labels.format or not keeps_scale(steps):
+        return source
+    folder = Folder(source.root.absolute(), Findings())
+    if not looks_like_mstar(folder.root, folder.images):
+        return source
+    vehicles = vehicles_under(folder.root, folder.images)
+    return replace(source, root=mstar_folder(folder.root, vehicles, *USUAL_DEPRESSIONS))

@@ -8,9 +8,10 @@ from mmorbit.engine.export import BOOKKEEPING_STEPS, dataset_of
 from mmorbit.engine.report_hook import read_record
 from mmorbit.engine.trained import TrainedModel
 from mmorbit.errors import MMOrbitError
+from mmorbit.fitting.scale import WINDOW
 from mmorbit.imagery.radiometry import Rule, rule_of
 from mmorbit.recipes import folder
-from mmorbit.recipes.loading import use_mstar
+from mmorbit.recipes.loading import as_folder, use_mstar
 from mmorbit.survey import DataSource, cached_survey
 from mmorbit.survey.imagery import choose_rule
 from mmorbit.survey.summary import short_summary
@@ -46,6 +47,7 @@ def _test_on_folder(
             f'{trained.path} does not say how it reads images. Test model.safetensors, or give '
             "the run's run_config.py as the config."
         )
+    source = as_folder(source, dataset['pipeline'])
     survey = cached_survey(source.root, source.labels, source.negatives)
     # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
     as_they_are = Rule(optical=all(probe.plain or probe.error for probe in survey.probes.values()))
@@ -60,7 +62,7 @@ def _test_on_folder(
     classes = trained.classes or dataset['metainfo']['classes']
     if masks := folder.predicts_masks(config):
         folder.require_outlines(survey)
-    window = stored or (None if masks else max(framing[0]['scale']))
+    window = stored or (None if masks else max(framing[0].get('scale', [WINDOW])))
     folder.use_folder(config, source, classes, rule, framing, window, split)
 
 

@@ -71,7 +71,9 @@ def survey_folder(root: Path, options: LabelOptions, negatives: Path | None = No
     findings = Findings()
     folder = Folder(root.resolve(), findings)
     if not options.format and looks_like_mstar(folder.root, folder.images):
-        raise MMOrbitError(f'{root} holds MSTAR chips. Train on them with ssd_resnet_mstar.')
+        raise MMOrbitError(
+            f'{root} holds MSTAR chips. Train on them with sar_fast or ssd_resnet_mstar.'
+        )
     label_format, claims = read_labels(folder, options)
     extra = Folder(negatives.resolve(), findings).images if negatives else []
     if negatives and not extra:

@@ -6,6 +6,7 @@ from mmorbit.transforms.random_view import RandomView
 from mmorbit.transforms.retouch import Retouch
 from mmorbit.transforms.rotate_shift_mirror import RotateShiftMirror
 from mmorbit.transforms.saliency import SaliencyAugment
+from mmorbit.transforms.target_crop import TargetCrop
 
 __all__ = [
     'ColourShift',
@@ -15,4 +16,5 @@ __all__ = [
     'Retouch',
     'RotateShiftMirror',
     'SaliencyAugment',
+    'TargetCrop',
 ]

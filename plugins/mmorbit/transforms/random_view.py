@@ -44,14 +44,10 @@ class RandomView(BaseTransform):
     @autocast_box_type()
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         image, boxes, side = results['img'], results['gt_bboxes'].numpy(), self.side
-        scale = self.size / max(image.shape[:2]) * np.exp(np.random.uniform(*np.log(self.zoom)))
+        scale = self.size / max(image.shape[:2]) * motion.zoom(self.zoom)
         if np.random.random() < self.close_up_prob:
             scale *= close_up_zoom(boxes, max(image.shape[:2]))
-        degrees = 90.0 * np.random.randint(4)
-        degrees += 90 * np.random.random() * (np.random.random() < self.turn_prob)
-        matrix = (
-            motion.motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale
-        )
+        matrix = motion.random_turn(scale, self.turn_prob)
         spread = (
             boxes.reshape(-1, 2) if len(boxes) else np.random.random((1, 2)) * image.shape[1::-1]
         )

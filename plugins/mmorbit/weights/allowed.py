@@ -39,6 +39,7 @@ ARGUMENTS = {
     'SingleStageInstanceSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor',
     'CloseUpSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor fill',
     'VotingMaskHead': 'num_classes in_channels num_convs norm_cfg',
+    'CentreHead': 'num_classes in_channels stride num_convs norm_cfg',
     'RandomSampler': 'num pos_fraction neg_pos_ub add_gt_as_proposals',
     'CrossEntropyLoss': 'use_sigmoid use_mask loss_weight',
     'SmoothL1Loss': 'beta loss_weight',
@@ -50,8 +51,8 @@ ARGUMENTS = {
     'ReLU': 'inplace',
     'nms': 'iou_threshold',
     'LoadImageFromFile': 'color_type to_float32',
-    'Radiometry': 'optical float_units integer_units band clutter_grey',
-    'Resize': 'scale keep_ratio interpolation',
+    'Radiometry': 'optical float_units integer_units band clutter_grey logarithmic',
+    'Resize': 'scale scale_factor keep_ratio interpolation',
     'Pad': 'size size_divisor pad_val',
 }
 # Keys of the sections that have no type: train_cfg and test_cfg.

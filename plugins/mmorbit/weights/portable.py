@@ -49,8 +49,12 @@ class ModelDescription:
 
     @property
     def input_size(self) -> int:
-        scales = (step['scale'] for step in self.framing if step['type'] == 'Resize')
+        scales = (step['scale'] for step in self.framing if 'scale' in step)
         return int(np.max(next(scales, self.window or UNFRAMED_INPUT)))
+
+    @property
+    def keeps_scale(self) -> bool:
+        return keeps_scale(self.preprocessing)
 
     @property
     def stretches(self) -> bool:
@@ -60,6 +64,11 @@ class ModelDescription:
 
 def framing_of(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [step for step in steps if step['type'] in ('Resize', 'Pad')]
+
+
+def keeps_scale(steps: list[dict[str, Any]]) -> bool:
+    """Whether images are resized by one factor, whatever their size."""
+    return any('scale_factor' in step for step in framing_of(steps))
 
 
 def locate_model(path: Path) -> Path:

@@ -1,0 +1,25 @@
+"""One scale for all of a set's images, for networks that take any size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mmorbit.fitting.framing import SIZE_STEP, longer_side
+from mmorbit.labels.records import LabelledImage
+
+WINDOW = 640  # in the network's pixels
+LEAST_MEDIAN, MOST_LENGTH = 24, 256  # of the targets, in the network's pixels
+SCALES = (1 / 8, 4)
+
+
+def fit_scale(images: Sequence[LabelledImage]) -> float:
+    """1, unless most targets are tiny, or many are longer than a cell can see."""
+    boxes = np.array([target.box for one in images for target in one.targets if not target.crowd])
+    median, long = np.percentile((boxes[:, 2:] - boxes[:, :2]).max(axis=1), [50, 95])
+    return round(float(np.clip(min(max(LEAST_MEDIAN / median, 1), MOST_LENGTH / long), *SCALES)), 2)
+
+
+def fit_crop(images: Sequence[LabelledImage], scale: float, most: int) -> int:
+    """A side for training crops that is no larger than most images."""
+    side = scale * np.percentile([longer_side(image.extent) for image in images], 90)
+    return int(np.clip(SIZE_STEP * np.ceil(side / SIZE_STEP), 2 * SIZE_STEP, most))

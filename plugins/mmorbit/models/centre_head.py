@@ -1,0 +1,140 @@
+"""Boxes from one fine map, with no anchors: a target is a peak at its centre."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
+from mmdet.models.losses import GIoULoss, QualityFocalLoss
+from mmdet.registry import MODELS
+from mmdet.structures.bbox import bbox_overlaps
+from mmengine.config import ConfigDict
+from mmengine.structures import InstanceData
+from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d, max_pool2d
+
+from mmorbit.models.centre_targets import claim_cells
+from mmorbit.models.merging import MergesPyramid
+
+FIRST_DISTANCE = 4.0  # in cells, from a cell to each side of its box
+BACKGROUND_PRIOR = -4.6
+BOX_LOSS_WEIGHT = 4.0
+MOST_MASS = 6.0  # a large target's cells weigh no more than this many in the score loss
+TEST_CFG = {
+    'score_thr': 0.02,
+    'nms_pre': 3000,
+    'min_bbox_size': 0,
+    'nms': {'type': 'nms', 'iou_threshold': 0.55},
+    'max_per_img': 2000,
+}
+
+
+@MODELS.register_module()
+class CentreHead(MergesPyramid, BaseDenseHead):
+    """For `SingleStageDetector`. A cell's score is its closeness to a centre times its box's IoU.
+
+    Args:
+        stride: That of the pyramid's finest map.
+        num_convs: Convolutions on the merged coarser maps, before the finest is added.
+        test_cfg: mmdet's `score_thr`, `nms_pre`, `min_bbox_size`, `nms` and `max_per_img`.
+    """
+
+    def __init__(
+        self,
+        num_classes: int,
+        in_channels: int,
+        stride: int = 4,
+        num_convs: int = 2,
+        norm_cfg: dict[str, Any] | None = None,
+        train_cfg: None = None,
+        test_cfg: dict[str, Any] | None = None,
+    ) -> None:
+        super().__init__()
+        self.num_classes, self.stride = num_classes, stride
+        self.test_cfg = ConfigDict(TEST_CFG | (test_cfg or {}))
+        self.loss_cls, self.loss_bbox = QualityFocalLoss(), GIoULoss(loss_weight=BOX_LOSS_WEIGHT)
+        self.add_merging(in_channels, num_convs, norm_cfg)
+        self.conv_logits = nn.Conv2d(in_channels, num_classes, 1)
+        self.conv_sides = nn.Conv2d(in_channels, 4, 1)
+        for layer, bias in ((self.conv_logits, BACKGROUND_PRIOR), (self.conv_sides, 0)):
+            nn.init.normal_(layer.weight, std=0.01)
+            nn.init.constant_(layer.get_parameter('bias'), bias)
+
+    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        """Each cell's logits, and its box as (x1, y1, x2, y2) in the input's pixels."""
+        features = self.merged(maps)
+        # A cell just outside a tiny target lies a negative distance from its side.
+        sides = (FIRST_DISTANCE + 1) * self.conv_sides(features).float().clamp(max=5).exp() - 1
+        places = _places(sides)
+        boxes = torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
+        return self.conv_logits(features).float(), self.stride * boxes
+
+    def loss_by_feat(
+        self,
+        logits: Tensor,
+        boxes: Tensor,
+        batch_gt_instances: list[InstanceData],
+        batch_img_metas: list[dict[str, Any]],
+        batch_gt_instances_ignore: list[InstanceData | None] | None = None,
+    ) -> dict[str, Tensor]:
+        truth = torch.cat([one.bboxes for one in batch_gt_instances])
+        labels = torch.cat([one.labels for one in batch_gt_instances])
+        images = torch.repeat_interleave(labels.new_tensor(list(map(len, batch_gt_instances))))
+        cells, targets, closeness = claim_cells(truth / self.stride, images, *logits.shape[2:])
+        masses = truth.new_zeros(len(truth)).index_add(0, targets, closeness)[targets]
+        weights = self._outside(batch_gt_instances_ignore or [], logits).flatten()
+        weights[cells] = (MOST_MASS / masses).clamp(max=1)
+
+        logits, drawn = _rows(logits), _rows(boxes)[cells]
+        wanted = torch.zeros_like(logits)
+        ious = bbox_overlaps(drawn.detach(), truth[targets], is_aligned=True)
+        wanted[cells, labels[targets]] = closeness * ious.clamp(0, 1)
+        count = max(len(truth), len(batch_gt_instances) / 4)
+        shares = (closeness / masses)[:, None].expand(-1, 4)
+        return {
+            'loss_cls': self.loss_cls(logits, wanted, weights, count),
+            'loss_bbox': self.loss_bbox(drawn, truth[targets], shares, count),
+        }
+
+    def predict_by_feat(
+        self,
+        logits: Tensor,
+        boxes: Tensor,
+        batch_img_metas: list[dict[str, Any]],
+        rescale: bool = False,
+        **_: Any,
+    ) -> list[InstanceData]:
+        scores, config, results = logits.sigmoid(), self.test_cfg, []
+        peaks = (scores == max_pool2d(scores, 3, 1, 1)) & (scores > config.score_thr)
+        trust = scores.amax(dim=1, keepdim=True).square() + 1e-8
+        voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
+        for score, peak, box, meta in zip(scores, peaks, voted, batch_img_metas, strict=True):
+            labels, rows, columns = torch.where(peak)
+            limits = box.new_tensor(meta['img_shape'][1::-1]).repeat(2)
+            found = InstanceData(
+                scores=score[peak],
+                labels=labels,
+                bboxes=box[:, rows, columns].T.clamp(min=0).minimum(limits),
+            )
+            found = found[found.scores.argsort(descending=True)[: config.nms_pre]]
+            results.append(self._bbox_post_process(found, config, rescale, img_meta=meta))
+        return results
+
+    def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:
+        """0 for the cells within a box that is labelled as a crowd, and 1 for the rest."""
+        weights, places = torch.ones_like(logits[:, 0]), self.stride * _places(logits)
+        for weight, crowd in zip(weights, crowds, strict=False):
+            if crowd:
+                first, last = crowd.bboxes[..., None, None].chunk(2, dim=1)
+                weight[((first < places) & (places < last)).all(dim=1).any(dim=0)] = 0
+        return weights
+
+
+def _places(maps: Tensor) -> Tensor:
+    """The cells' centres as x and y, in cells, of shape (1, 2, height, width)."""
+    down, across = (torch.arange(side, device=maps.device) + 0.5 for side in maps.shape[2:])
+    return torch.stack(torch.meshgrid(across, down, indexing='xy'))[None]
+
+
+def _rows(maps: Tensor) -> Tensor:
+    return maps.permute(0, 2, 3, 1).flatten(0, 2)

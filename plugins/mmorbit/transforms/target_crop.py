@@ -1,0 +1,70 @@
+"""Small crops around targets, so that a step spends little on empty water."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+from mmdet.structures.bbox import autocast_box_type
+
+from mmorbit.imagery import motion
+from mmorbit.transforms.moving import move_sample, target_shapes
+
+SIDE = 224
+
+
+@TRANSFORMS.register_module()
+class TargetCrop(BaseTransform):
+    """Zooms, turns, mirrors and crops in one resampling. It takes the place of `Resize`.
+
+    After a turn by right angles, a box is exactly the labelled one. After any other it is fitted
+    to the target's outline (`gt_masks`), or else to the ellipse inscribed in its old box.
+
+    Args:
+        side: The output's side.
+        scale: The factor that testing resizes images by.
+        zoom: The range of a further zoom, drawn evenly in its logarithm.
+        turn_prob: Probability of a turn by any angle, in place of one by right angles.
+        anywhere_prob: Probability that the crop is placed with no regard to the targets.
+    """
+
+    def __init__(
+        self,
+        side: int = SIDE,
+        scale: float = 1,
+        zoom: tuple[float, float] = (0.6, 1.6),
+        turn_prob: float = 0.25,
+        anywhere_prob: float = 0.2,
+    ) -> None:
+        self.side, self.scale, self.zoom = side, scale, zoom
+        self.turn_prob, self.anywhere_prob = turn_prob, anywhere_prob
+
+    @autocast_box_type()
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        boxes, side = results['gt_bboxes'].numpy(), self.side
+        matrix = motion.random_turn(scale := self.scale * motion.zoom(self.zoom), self.turn_prob)
+        frame = shapely.box(0, 0, *results['img'].shape[1::-1])
+        shapes = np.array([*map(_stretched, target_shapes(results), boxes)], object)
+        first, last = np.reshape(motion.move_shapes(frame, matrix).bounds, (2, 2))
+        # Where the crop's corner may lie: it is inside the image, or else the image is inside it.
+        low, high = np.sort([first, last - side], axis=0)
+        if len(shapes) and np.random.random() >= self.anywhere_prob:
+            target = motion.move_shapes(shapes[np.random.randint(len(shapes))], matrix)
+            first, last = np.reshape(target.bounds, (2, 2))
+            low, high = np.sort([first, last - side], axis=0).clip(low, high)
+        matrix[:, 2] = -np.random.uniform(low, high)
+
+        move_sample(results, shapes, matrix, (side, side))
+        results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)
+        return results
+
+    def __repr__(self) -> str:
+        return f'{type(self).__name__}({vars(self)})'
+
+
+def _stretched(shape: shapely.Geometry, box: np.ndarray) -> shapely.Geometry:
+    """An outline and a box are labelled apart, and often differ by a pixel."""
+    first, last = np.reshape(shape.bounds, (2, 2))
+    factors = (box[2:] - box[:2]) / np.maximum(last - first, 1e-6)
+    return shapely.transform(shape, lambda points: (points - first) * factors + box[:2])

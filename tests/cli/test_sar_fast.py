@@ -1,0 +1,96 @@
+import json
+
+import numpy as np
+import pytest
+from mmdet.apis import inference_detector, init_detector
+from PIL import Image
+
+import mmorbit
+from mmorbit.cli import main
+from mmorbit.fitting.scale import fit_scale
+from mmorbit.labels.records import LabelledImage, Target
+from mmorbit.weights.portable import read_description
+
+
+def run(*arguments):
+    assert main([str(argument) for argument in arguments]) == 0
+
+
+def water(boxes, shape=(48, 48), seed=0):
+    pixels = np.random.default_rng(seed).rayleigh(10, shape)
+    for x1, y1, x2, y2 in boxes:
+        pixels[y1:y2, x1:x2] = 220
+    return pixels.astype(np.uint8)
+
+
+@pytest.fixture(scope='module')
+def config(root):
+    return root / 'tests/tiny_sar_fast_config.py'
+
+
+@pytest.fixture(scope='module')
+def ships(tmp_path_factory):
+    """Ships of 12 by 6 px, which training will enlarge."""
+    folder, rng = tmp_path_factory.mktemp('ships'), np.random.default_rng(0)
+    for number in range(20):
+        x, y = rng.integers(2, 34, 2).tolist()
+        Image.fromarray(water([(x, y, x + 12, y + 6)], seed=number)).save(folder / f'{number}.png')
+        shape = dict(label='ship', shape_type='rectangle', points=[[x, y], [x + 12, y + 6]])
+        labels = dict(imagePath=f'{number}.png', shapes=[shape])
+        (folder / f'{number}.json').write_text(json.dumps(labels))
+    return folder
+
+
+@pytest.fixture(scope='module')
+def trained(config, ships, tmp_path_factory):
+    run('train', config, '--data', ships, '--work-dir', folder := tmp_path_factory.mktemp('run'))
+    return folder
+
+
+def test_it_learns_a_folder(config, ships, trained, tmp_path):
+    run('test', config, trained, '--data', ships, '--work-dir', tmp_path)
+    assert json.loads((tmp_path / 'metrics.json').read_bytes())['AP50'] > 90
+    described = read_description(trained / 'model.safetensors')
+    assert (described.framing[0]['scale_factor'], described.window) == (2, 320)
+
+
+@pytest.mark.parametrize(
+    ('shape', 'enlarged'), [((48, 60), 1), ((100, 700), 1), ((48, 60), 4), ((100, 400), 3)]
+)
+def test_a_ship_is_found_whatever_the_size_of_its_image(trained, shape, enlarged):
+    box = np.array([shape[1] - 30, 20, shape[1] - 18, 26])
+    image = water([box], shape).repeat(enlarged, axis=0).repeat(enlarged, axis=1)
+    scale = None if enlarged == 1 else 1 / enlarged
+    best = mmorbit.Detector(trained, scale=scale, score_thr=0.05)(image)[0]
+    assert np.divide(best.box, enlarged) == pytest.approx(box, abs=2.5)
+    assert best.axis == pytest.approx(90, abs=10)
+
+
+def test_a_chip_gives_mmdets_own_boxes(trained, ships, monkeypatch):
+    monkeypatch.setenv('MMORBIT_FLOAT32', '1')
+    stock = init_detector(trained / 'run_config.py', str(trained / 'best.pth'), 'random', 'cpu')
+    theirs = inference_detector(stock, str(ships / '0.png')).pred_instances
+    ours = mmorbit.Detector(trained, score_thr=0.02)(ships / '0.png')
+    assert np.allclose(ours[0].box, theirs.bboxes[0], atol=0.05)
+
+
+def test_mstar_trains_at_17_degrees_and_tests_at_15(config, mstar_tree, tmp_path, capsys):
+    (mstar_tree / '15_DEG/D7/HB0.png').unlink()
+    brief = ('--cfg-options', 'train_dataloader.sampler.samples=4', 'train_cfg.max_epochs=1')
+    for command in ('train', 'test'):
+        run(command, config, '--data', mstar_tree, '--work-dir', tmp_path / 'run', *brief)
+    assert '11 test images' in capsys.readouterr().out
+    assert read_description(tmp_path / 'run/model.safetensors').classes == ['2S1', 'D7', 'T62']
+
+
+def test_a_start_that_resizes_to_a_size_is_refused(config, ships, tiny_run, tmp_path, error_line):
+    line = error_line('train', config, '--data', ships, '--from', tiny_run, '--work-dir', tmp_path)
+    assert 'Use the recipe that it was trained with' in line
+
+
+@pytest.mark.parametrize(
+    ('lengths', 'scale'), [([40], 1), ([8], 3), ([1], 4), ([512], 0.5), ([8, 8, 128, 128, 8], 2)]
+)
+def test_the_scale_suits_the_targets(lengths, scale):
+    targets = tuple(Target('ship', (0, 0, length, 1)) for length in lengths)
+    assert fit_scale([LabelledImage('scene.tif', 600, 600, targets)]) == scale
