@@ -46,18 +46,20 @@ class TargetCrop(BaseTransform):
         matrix = motion.random_turn(scale := self.scale * motion.zoom(self.zoom), self.turn_prob)
         frame = shapely.box(0, 0, *results['img'].shape[1::-1])
         shapes = np.array([*map(_stretched, target_shapes(results), boxes)], object)
-        first, last = np.reshape(motion.move_shapes(frame, matrix).bounds, (2, 2))
-        # Where the crop's corner may lie: it is inside the image, or else the image is inside it.
-        low, high = np.sort([first, last - side], axis=0)
+        low, high = self._corners_for(frame, matrix)
         if len(shapes) and np.random.random() >= self.anywhere_prob:
-            target = motion.move_shapes(shapes[np.random.randint(len(shapes))], matrix)
-            first, last = np.reshape(target.bounds, (2, 2))
-            low, high = np.sort([first, last - side], axis=0).clip(low, high)
+            target = shapes[np.random.randint(len(shapes))]
+            low, high = self._corners_for(target, matrix).clip(low, high)
         matrix[:, 2] = -np.random.uniform(low, high)
 
         move_sample(results, shapes, matrix, (side, side))
         results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)
         return results
+
+    def _corners_for(self, shape: shapely.Geometry, matrix: np.ndarray) -> np.ndarray:
+        """The range of the crop's corner in which it holds the moved shape, or lies inside it."""
+        first, last = shapely.bounds(motion.move_shapes(shape, matrix)).reshape(2, 2)
+        return np.sort([first, last - self.side], axis=0)
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}({vars(self)})'
