@@ -68,9 +68,9 @@ def test_a_crowd_of_targets_is_not_capped_and_padding_is_left_out():
     head, logits = CentreHead(1, 8), torch.full((1, 1, 128, 128), -9.0)
     logits[..., 1::4, 1::4] = 3
     head.conv_sides.weight.data.zero_(), head.conv_sides.bias.data.fill_(np.log(2.5 / 5))
-    _, boxes = head([torch.zeros(1, 8, side, side) for side in (128, 64)])
+    _, classes, boxes = head([torch.zeros(1, 8, side, side) for side in (128, 64)])
     meta = dict(img_shape=(512, 256), scale_factor=(2, 2))
-    (found,) = head.predict_by_feat(logits, boxes.detach(), [meta], rescale=True)
+    (found,) = head.predict_by_feat(logits, classes.detach(), boxes.detach(), [meta], rescale=True)
     expected = [[x, y, x + 6, y + 6] for x in range(0, 128, 8) for y in range(0, 256, 8)]
     assert sorted(found.bboxes.round().tolist()) == expected
 
@@ -80,10 +80,10 @@ def test_a_peak_within_a_labelled_crowd_costs_nothing():
     logits, boxes = torch.full((1, 1, 16, 24), -20.0), torch.zeros(1, 4, 16, 24)
     logits[..., 3, 10] = 3
     costs = [
-        head.loss_by_feat(logits, boxes, empty, [], [sample(crowd, [0]).gt_instances])['loss_cls']
+        head.loss_by_feat(logits, logits, boxes, empty, [], [sample(crowd, [0]).gt_instances])
         for crowd in ([[36, 8, 48, 20]], [[8, 36, 20, 48]])
     ]
-    assert costs[0] < 1e-6 and costs[1] > 1
+    assert sum(costs[0].values()) < 1e-6 and sum(costs[1].values()) > 1
 
 
 @pytest.mark.parametrize('boxes', [[], [[5, 5, 5, 5]], [[95, 63, 96, 64]], [[0, 0, 96, 64]] * 2])

@@ -10,16 +10,28 @@ from mmorbit.labels.records import LabelledImage
 WINDOW = 640  # in the network's pixels
 LEAST_MEDIAN, MOST_LENGTH = 24, 256  # of the targets, in the network's pixels
 SCALES = (1 / 8, 4)
+ZOOMS = (1.1, 1.65)
 
 
 def fit_scale(images: Sequence[LabelledImage]) -> float:
     """1, unless most targets are tiny, or many are longer than a cell can see."""
-    boxes = np.array([target.box for one in images for target in one.targets if not target.crowd])
-    median, long = np.percentile((boxes[:, 2:] - boxes[:, :2]).max(axis=1), [50, 95])
+    median, long = np.percentile(_lengths(images), [50, 95])
     return round(float(np.clip(min(max(LEAST_MEDIAN / median, 1), MOST_LENGTH / long), *SCALES)), 2)
+
+
+def fit_zoom(images: Sequence[LabelledImage]) -> tuple[float, float]:
+    """A range for training. Where targets differ little in size, their size tells their class."""
+    short, long = np.percentile(_lengths(images), [10, 90])
+    most = round(float(np.clip((long / short) ** 0.3, *ZOOMS)), 2)
+    return round(1 / most, 2), most
 
 
 def fit_crop(images: Sequence[LabelledImage], scale: float, most: int) -> int:
     """A side for training crops that is no larger than most images."""
     side = scale * np.percentile([longer_side(image.extent) for image in images], 90)
     return int(np.clip(SIZE_STEP * np.ceil(side / SIZE_STEP), 2 * SIZE_STEP, most))
+
+
+def _lengths(images: Sequence[LabelledImage]) -> np.ndarray:
+    boxes = np.array([target.box for one in images for target in one.targets if not target.crowd])
+    return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)

@@ -5,10 +5,11 @@ from typing import Any
 
 import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
-from mmdet.models.losses import GIoULoss, QualityFocalLoss
+from mmdet.models.losses import CrossEntropyLoss, GIoULoss, QualityFocalLoss
 from mmdet.registry import MODELS
 from mmdet.structures.bbox import bbox_overlaps
 from mmengine.config import ConfigDict
+from mmengine.model import normal_init
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, max_pool2d
@@ -31,7 +32,10 @@ TEST_CFG = {
 
 @MODELS.register_module()
 class CentreHead(MergesPyramid, BaseDenseHead):
-    """For `SingleStageDetector`. A cell's score is its closeness to a centre times its box's IoU.
+    """For `SingleStageDetector`. A cell learns its closeness to a centre times its box's IoU.
+
+    That times a class's probability is the score. Classes have a softmax of their own, since a
+    focal loss is slow to tell similar ones apart.
 
     Args:
         stride: That of the pyramid's finest map.
@@ -52,25 +56,26 @@ class CentreHead(MergesPyramid, BaseDenseHead):
         super().__init__()
         self.num_classes, self.stride = num_classes, stride
         self.test_cfg = ConfigDict(TEST_CFG | (test_cfg or {}))
-        self.loss_cls, self.loss_bbox = QualityFocalLoss(), GIoULoss(loss_weight=BOX_LOSS_WEIGHT)
+        self.loss_centre, self.loss_cls = QualityFocalLoss(), CrossEntropyLoss()
+        self.loss_bbox = GIoULoss(loss_weight=BOX_LOSS_WEIGHT)
         self.add_merging(in_channels, num_convs, norm_cfg)
-        self.conv_logits = nn.Conv2d(in_channels, num_classes, 1)
-        self.conv_sides = nn.Conv2d(in_channels, 4, 1)
-        for layer, bias in ((self.conv_logits, BACKGROUND_PRIOR), (self.conv_sides, 0)):
-            nn.init.normal_(layer.weight, std=0.01)
-            nn.init.constant_(layer.get_parameter('bias'), bias)
+        self.conv_centres = _last_layer(in_channels, 1, BACKGROUND_PRIOR)
+        self.conv_logits = _last_layer(in_channels, num_classes)
+        self.conv_sides = _last_layer(in_channels, 4)
 
-    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """Each cell's logits, and its box as (x1, y1, x2, y2) in the input's pixels."""
+    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+        """Each cell's centre logit, class logits, and (x1, y1, x2, y2) in the input's pixels."""
         features = self.merged(maps)
         # A cell just outside a tiny target lies a negative distance from its side.
         sides = (FIRST_DISTANCE + 1) * self.conv_sides(features).float().clamp(max=5).exp() - 1
         places = _places(sides)
         boxes = torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
-        return self.conv_logits(features).float(), self.stride * boxes
+        centres, logits = self.conv_centres(features), self.conv_logits(features)
+        return centres.float(), logits.float(), self.stride * boxes
 
     def loss_by_feat(
         self,
+        centres: Tensor,
         logits: Tensor,
         boxes: Tensor,
         batch_gt_instances: list[InstanceData],
@@ -85,28 +90,29 @@ class CentreHead(MergesPyramid, BaseDenseHead):
         weights = self._outside(batch_gt_instances_ignore or [], logits).flatten()
         weights[cells] = (MOST_MASS / masses).clamp(max=1)
 
-        logits, drawn = _rows(logits), _rows(boxes)[cells]
-        wanted = torch.zeros_like(logits)
+        centres, drawn = _rows(centres), _rows(boxes)[cells]
+        wanted = torch.zeros_like(centres)
         ious = bbox_overlaps(drawn.detach(), truth[targets], is_aligned=True)
-        wanted[cells, labels[targets]] = closeness * ious.clamp(0, 1)
-        count = max(len(truth), len(batch_gt_instances) / 4)
-        shares = (closeness / masses)[:, None].expand(-1, 4)
+        wanted[cells, 0] = closeness * ious.clamp(0, 1)
+        count, shares = max(len(truth), len(batch_gt_instances) / 4), closeness / masses
         return {
-            'loss_cls': self.loss_cls(logits, wanted, weights, count),
-            'loss_bbox': self.loss_bbox(drawn, truth[targets], shares, count),
+            'loss_centre': self.loss_centre(centres, wanted, weights, count),
+            'loss_cls': self.loss_cls(_rows(logits)[cells], labels[targets], shares, count),
+            'loss_bbox': self.loss_bbox(drawn, truth[targets], shares.expand(4, -1).T, count),
         }
 
     def predict_by_feat(
         self,
+        centres: Tensor,
         logits: Tensor,
         boxes: Tensor,
         batch_img_metas: list[dict[str, Any]],
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        scores, config, results = logits.sigmoid(), self.test_cfg, []
-        peaks = (scores == max_pool2d(scores, 3, 1, 1)) & (scores > config.score_thr)
-        trust = scores.amax(dim=1, keepdim=True).square() + 1e-8
+        central, config, results = centres.sigmoid(), self.test_cfg, []
+        scores, trust = central * logits.softmax(dim=1), central.square() + 1e-8
+        peaks = (central == max_pool2d(central, 3, 1, 1)) & (scores > config.score_thr)
         voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
         for score, peak, box, meta in zip(scores, peaks, voted, batch_img_metas, strict=True):
             labels, rows, columns = torch.where(peak)
@@ -128,6 +134,12 @@ class CentreHead(MergesPyramid, BaseDenseHead):
                 first, last = crowd.bboxes[..., None, None].chunk(2, dim=1)
                 weight[((first < places) & (places < last)).all(dim=1).any(dim=0)] = 0
         return weights
+
+
+def _last_layer(in_channels: int, out_channels: int, bias: float = 0) -> nn.Conv2d:
+    layer = nn.Conv2d(in_channels, out_channels, 1)
+    normal_init(layer, std=0.01, bias=bias)
+    return layer
 
 
 def _places(maps: Tensor) -> Tensor:

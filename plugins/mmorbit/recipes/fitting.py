@@ -10,7 +10,7 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.engine.trained import open_trained
 from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.fitting.framing import boxes_at_input, fit_input_size, needs_windows, window_side
-from mmorbit.fitting.scale import WINDOW, fit_crop, fit_scale
+from mmorbit.fitting.scale import WINDOW, fit_crop, fit_scale, fit_zoom
 from mmorbit.fitting.spacing import window_spacing
 from mmorbit.imagery.radiometry import rule_of
 from mmorbit.labels.records import LabelledImage
@@ -87,6 +87,7 @@ def _frame_by_factor(
     for step in dataset_of(config, 'train')['pipeline']:
         if step['type'] == 'TargetCrop':
             step['side'] = fit_crop(images, scale, step.get('side', SIDE))
+            step.setdefault('zoom', fit_zoom(images))
     return [{'type': 'Resize', 'scale_factor': scale, 'keep_ratio': True}], round(WINDOW / scale)
 
 
