@@ -1,7 +1,6 @@
 """Rewrites a model.safetensors with 8-bit weights, in a quarter of the space."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 from mmorbit.weights.compact import compacted
@@ -11,12 +10,9 @@ if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('model', type=Path)
     parser.add_argument('out', type=Path)
-    parser.add_argument('--threshold', type=float, help='store this least score')
     options = parser.parse_args()
     if options.out.exists():
         parser.error(f'{options.out} exists. Name a new file.')
     description = read_description(options.model)
-    if options.threshold is not None:
-        description = replace(description, threshold=options.threshold)
     write_model(options.out, description, compacted(read_weights(options.model)))
     print(f'{options.out}: {options.out.stat().st_size / 1e6:.1f} MB')
