@@ -49,9 +49,9 @@ def test_it_learns_touching_and_tiny_targets_and_an_empty_image():
     images = torch.stack([painted, 0 * painted])
     neck, head = torch.nn.Conv2d(3, 16, 5, padding=2), CentreHead(2, 16, num_convs=1)
     optimizer = torch.optim.Adam([*neck.parameters(), *head.parameters()], 0.01)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 150)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 300)
     samples = [sample(), sample([], [])]
-    for _ in range(150):
+    for _ in range(300):
         maps = [neck(avg_pool2d(images, stride)) for stride in (4, 8)]
         optimizer.zero_grad()
         sum(head.loss(maps, samples).values()).backward()
@@ -60,7 +60,8 @@ def test_it_learns_touching_and_tiny_targets_and_an_empty_image():
     with torch.no_grad():
         found, nothing = (one[one.scores > 0.5] for one in head.predict(maps, samples))
     ious, matches = box_iou(torch.tensor(BOXES), found.bboxes).max(dim=1)
-    assert ious.min() > 0.85 and found.labels[matches].tolist() == LABELS
+    assert ious[:2].min() > 0.95 and ious[2] > 0.72  # half a pixel on each side of the tiny one
+    assert found.labels[matches].tolist() == LABELS
     assert (len(found), len(nothing)) == (3, 0)
 
 
