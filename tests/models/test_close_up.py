@@ -19,14 +19,20 @@ def bright_pixels(images):
     return torch.cat([logits, 0 * logits], dim=1), votes
 
 
-def predict(boxes, scale=1):
+def predict(boxes, scale=1, first_sees=np.s_[:]):
     model = CloseUpSegmentor(
         backbone=dict(type='ResNet', depth=18, base_channels=1),
         mask_head=dict(type='VotingMaskHead', num_classes=1, in_channels=1),
         data_preprocessor=dict(type='DetDataPreprocessor', pad_size_divisor=32),
     )
     seen, images = [], torch.zeros(len(boxes), 3, 160, 224)
-    model.extract_feat = lambda images: seen.append(images) or images
+
+    def features(images):
+        seen.append(images)
+        return images if len(seen) > 1 else images * shown
+
+    shown = torch.zeros(224)
+    shown[first_sees], model.extract_feat = 1, features
     model.mask_head.forward = bright_pixels
     for image, (left, top, right, bottom) in zip(images, boxes, strict=True):
         image[:, top:bottom, left:right] = 1
@@ -55,3 +61,10 @@ def test_a_large_subject_an_empty_picture_and_padding_get_one_look():
     (large, empty, padding), seen = predict(boxes)
     assert len(seen) == 1 and len(empty) == len(padding) == 0
     assert large.bboxes.tolist() == [list(boxes[0])]
+
+
+@pytest.mark.parametrize('first_sees', [np.s_[:40], np.s_[150:]])
+def test_a_part_that_the_first_look_missed_is_not_cut_off(first_sees):
+    box = [10, 60, 180, 80]
+    (found,), _ = predict([box], first_sees=first_sees)
+    assert found.bboxes.numpy() == pytest.approx(np.array([box]), abs=1)

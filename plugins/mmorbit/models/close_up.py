@@ -10,7 +10,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
-from mmorbit.imagery.close_up import FILL, close_up_window, close_up_zoom
+from mmorbit.imagery.close_up import FILL, close_up_window, close_up_zoom, is_cut
 from mmorbit.imagery.raster import Window
 
 
@@ -44,18 +44,23 @@ class CloseUpSegmentor(SingleStageInstanceSegmentor):
         boxes = self.mask_head.likely_boxes(*outputs)
         boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
         if (zoom := close_up_zoom(boxes, max(height, width), self.fill)) > 1:
-            window = close_up_window(boxes, height, width)
-            nearer, zooms = self._enlarged(image, window, zoom)
-            outputs = self.mask_head(self.extract_feat(nearer))
+            window, whole = close_up_window(boxes, height, width), (0, 0, width, height)
+            outputs, zooms = self._nearer(image, window, zoom)
+            seen = self.mask_head.likely_boxes(*outputs) / np.tile(zooms, 2) + window[:2] * 2
+            if is_cut(seen, window, whole):  # the first look missed a part, of unknown length
+                window = whole
+                outputs, zooms = self._nearer(image, whole, zoom**0.5)
             meta = {**meta, 'close_up': (window, zooms)}
         return self.mask_head.predict_by_feat(*outputs, [meta], rescale)[0]
 
-    def _enlarged(self, image: Tensor, window: Window, zoom: float) -> tuple[Tensor, np.ndarray]:
-        """A padded batch of one, and its exact zoom across and down."""
+    def _nearer(
+        self, image: Tensor, window: Window, zoom: float
+    ) -> tuple[tuple[Tensor, ...], np.ndarray]:
+        """The head's outputs for an enlarged window, and its exact zoom across and down."""
         left, top, right, bottom = window
         size = np.array([right - left, bottom - top])
         across, down = np.rint(zoom * size).astype(int).tolist()
         nearer = interpolate(image[None, :, top:bottom, left:right], (down, across), mode='bicubic')
         step, value = self.data_preprocessor.pad_size_divisor, self.data_preprocessor.pad_value
         padded = pad(nearer, (0, -across % step, 0, -down % step), value=value)
-        return padded, np.array([across, down]) / size
+        return self.mask_head(self.extract_feat(padded)), np.array([across, down]) / size
