@@ -1,7 +1,7 @@
 # For a CPU: ResNet-18, a narrow dense pyramid, and pixels that vote in place of proposals.
-_base_ = ['_base_/datasets/spacecraft.py', '_base_/runtime.py']
+_base_ = ['_base_/datasets/spacecraft.py', '_base_/schedules/adamw_cosine.py']
 
-width, epochs = 64, 20
+width = 64
 
 model = dict(
     type='CloseUpSegmentor',
@@ -49,18 +49,13 @@ test_pipeline = [_base_.load, dict(type='Resize', scale=(size, size), keep_ratio
 val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
-train_cfg = dict(type='BudgetedTrainLoop', max_epochs=epochs, val_interval=1)
 optim_wrapper = dict(
-    type='NativeAmpOptimWrapper',
-    optimizer=dict(type='AdamW', lr=2e-3, weight_decay=0.05, fused=True),
-    paramwise_cfg=dict(
-        norm_decay_mult=0, bias_decay_mult=0, custom_keys=dict(backbone=dict(lr_mult=0.25))
-    ),
+    optimizer=dict(lr=2e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.25)))
 )
 auto_scale_lr = dict(enable=False, base_batch_size=8)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.05, end=0.5, convert_to_iter_based=True),
-    dict(type='CosineAnnealingLR', begin=0.5, end=epochs, convert_to_iter_based=True),
+    dict(type='CosineAnnealingLR', begin=0.5, end=_base_.epochs, convert_to_iter_based=True),
 ]
 
 default_hooks = dict(checkpoint=dict(monitor='score/mask_AP'))

@@ -1,7 +1,7 @@
 # For a CPU: three stages of ResNet-18, a narrow pyramid, and one map of target centres.
-_base_ = '_base_/runtime.py'
+_base_ = '_base_/schedules/adamw_cosine.py'
 
-width, epochs = 64, 20
+width = 64
 
 model = dict(
     type='SingleStageDetector',
@@ -64,16 +64,11 @@ test_dataloader = dict(
     dataset=dict(type='GODataset', split='test', test_mode=True, pipeline=test_pipeline),
 )
 
-train_cfg = dict(type='BudgetedTrainLoop', max_epochs=epochs, val_interval=1)
 optim_wrapper = dict(
-    type='NativeAmpOptimWrapper',
-    optimizer=dict(type='AdamW', lr=3e-3, weight_decay=0.05, fused=True),
-    paramwise_cfg=dict(
-        norm_decay_mult=0, bias_decay_mult=0, custom_keys=dict(backbone=dict(lr_mult=0.3))
-    ),
+    optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.3)))
 )
 auto_scale_lr = dict(enable=False, base_batch_size=16)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.05, end=1, convert_to_iter_based=True),
-    dict(type='CosineAnnealingLR', begin=1, end=epochs, convert_to_iter_based=True),
+    dict(type='CosineAnnealingLR', begin=1, end=_base_.epochs, convert_to_iter_based=True),
 ]

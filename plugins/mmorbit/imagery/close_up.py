@@ -11,12 +11,12 @@ MARGIN = 0.15, 20  # a share of the targets' span, and pixels
 EDGE = 4  # pixels
 
 
-def close_up_zoom(boxes: np.ndarray, side: float, fill: float = FILL) -> float:
-    """The zoom at which `boxes` together span `fill` of `side`; it never shrinks them."""
+def close_up_zoom(boxes: np.ndarray, side: float) -> float:
+    """The zoom at which `boxes` together span `FILL` of `side`; it never shrinks them."""
     if not len(boxes):
         return 1
     span = np.ptp(boxes.reshape(-1, 2), axis=0).max()
-    zoom = min(float(fill * side / max(span, 1)), MOST_ZOOM)
+    zoom = min(float(FILL * side / max(span, 1)), MOST_ZOOM)
     return zoom if zoom >= LEAST_ZOOM else 1
 
 

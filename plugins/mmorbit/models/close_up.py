@@ -10,21 +10,13 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
-from mmorbit.imagery.close_up import FILL, close_up_window, close_up_zoom, is_cut
+from mmorbit.imagery.close_up import close_up_window, close_up_zoom, is_cut
 from mmorbit.imagery.raster import Window
 
 
 @MODELS.register_module()
 class CloseUpSegmentor(SingleStageInstanceSegmentor):
-    """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `close_up_prob`.
-
-    Args:
-        fill: The share of the input's longer side that the targets are enlarged to span.
-    """
-
-    def __init__(self, *args: Any, fill: float = FILL, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fill = fill
+    """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `close_up_prob`."""
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: SampleList, rescale: bool = True, **_: Any
@@ -43,7 +35,7 @@ class CloseUpSegmentor(SingleStageInstanceSegmentor):
         outputs = tuple(output[None] for output in outputs)
         boxes = self.mask_head.likely_boxes(*outputs)
         boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
-        if (zoom := close_up_zoom(boxes, max(height, width), self.fill)) > 1:
+        if (zoom := close_up_zoom(boxes, max(height, width))) > 1:
             window, whole = close_up_window(boxes, height, width), (0, 0, width, height)
             outputs, zooms = self._nearer(image, window, zoom)
             seen = self.mask_head.likely_boxes(*outputs) / np.tile(zooms, 2) + window[:2] * 2

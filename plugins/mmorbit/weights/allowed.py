@@ -37,7 +37,7 @@ ARGUMENTS = {
     'FCNMaskHead': 'num_convs in_channels conv_out_channels num_classes class_agnostic norm_cfg '
     'loss_mask',
     'SingleStageInstanceSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor',
-    'CloseUpSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor fill',
+    'CloseUpSegmentor': 'backbone neck mask_head train_cfg test_cfg data_preprocessor',
     'VotingMaskHead': 'num_classes in_channels num_convs norm_cfg',
     'CentreHead': 'num_classes in_channels stride num_convs norm_cfg',
     'RandomSampler': 'num pos_fraction neg_pos_ub add_gt_as_proposals',
