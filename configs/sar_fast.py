@@ -1,34 +1,16 @@
-# For a CPU: three stages of ResNet-18, a narrow pyramid, and one map of target centres.
+# For a CPU: a narrow ResNet and pyramid, one map of target centres, and densely packed images.
 _base_ = '_base_/schedules/adamw_cosine.py'
 
-width = 64
+widths = (32, 64, 128, 192)
 
 model = dict(
     type='SingleStageDetector',
     data_preprocessor=dict(
-        type='DetDataPreprocessor', mean=[60] * 3, std=[40] * 3, pad_size_divisor=32, pad_value=-1.5
+        type='DetDataPreprocessor', mean=[60], std=[40], pad_size_divisor=32, pad_value=-1.5
     ),
-    backbone=dict(
-        type='ResNet',
-        depth=18,
-        num_stages=3,
-        strides=(1, 2, 2),
-        dilations=(1, 1, 1),
-        out_indices=(0, 1, 2),
-        frozen_stages=0,
-        norm_eval=False,
-        init_cfg=dict(type='ImageNet', source='timm/resnet18.tv_in1k'),
-    ),
-    neck=dict(
-        type='DenseFPN',
-        in_channels=[64, 128, 256],
-        out_channels=width,
-        num_outs=4,
-        add_extra_convs='on_input',
-        norm_cfg=dict(type='BN'),
-        dense_levels=(2, 3),
-    ),
-    bbox_head=dict(type='CentreHead', num_classes=3, in_channels=width),
+    backbone=dict(type='PatchResNet', widths=widths, blocks=(1, 2, 2, 2)),
+    neck=dict(type='TaperedFPN', in_channels=widths),
+    bbox_head=dict(type='CentreHead', num_classes=3, in_channels=widths[0]),
 )
 
 load = [dict(type='LoadImageFromFile', color_type='unchanged')]
@@ -40,8 +22,7 @@ pack = dict(
 train_pipeline = [
     *load,
     dict(type='LoadAnnotations', with_mask=True, poly2mask=False),
-    dict(type='TargetCrop'),
-    dict(type='ColourShift', gain=(0.8, 1.3), gamma=(0.85, 1.2)),
+    dict(type='TargetMosaic'),
     pack,
 ]
 # A factor, and not a size: a target looks the same in a chip and in a scene. --data fits it.
@@ -49,10 +30,10 @@ resize = dict(type='Resize', scale_factor=1.0, keep_ratio=True)
 test_pipeline = [*load, resize, dict(type='LoadAnnotations'), pack]
 
 train_dataloader = dict(
-    batch_size=16,
+    batch_size=3,
     num_workers=2,
     persistent_workers=True,
-    sampler=dict(type='FixedLengthSampler', samples=6400),
+    sampler=dict(type='FixedLengthSampler', samples=1200),
     dataset=dict(type='GODataset', split='train', pipeline=train_pipeline),
 )
 val_dataloader = dict(
@@ -64,11 +45,16 @@ test_dataloader = dict(
     dataset=dict(type='GODataset', split='test', test_mode=True, pipeline=test_pipeline),
 )
 
-optim_wrapper = dict(
-    optimizer=dict(lr=3e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.3)))
-)
-auto_scale_lr = dict(enable=False, base_batch_size=16)
+optim_wrapper = dict(optimizer=dict(type='ConvMuon', lr=0.01))
+auto_scale_lr = dict(enable=False, base_batch_size=3)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.05, end=1, convert_to_iter_based=True),
-    dict(type='CosineAnnealingLR', begin=1, end=_base_.epochs, convert_to_iter_based=True),
+    dict(
+        type='LinearLR',
+        start_factor=1,
+        end_factor=0.005,
+        begin=1,
+        end=_base_.epochs,
+        convert_to_iter_based=True,
+    ),
 ]

@@ -6,7 +6,8 @@ model = dict(
     test_cfg=dict(rpn=dict(max_per_img=300)),
 )
 
-train_pipeline = [_base_.load, _base_.labels, dict(type='TargetCrop', turn_prob=0), _base_.pack]
+crop = dict(type='TargetCrop', zoom=(0.61, 1.65), turn_prob=0)
+train_pipeline = [_base_.load, _base_.labels, crop, _base_.pack]
 train_dataloader = dict(sampler=dict(samples=64), dataset=dict(pipeline=train_pipeline))
 test_pipeline = [_base_.load, dict(type='Resize', scale_factor=1.0, keep_ratio=True), _base_.pack]
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))

@@ -51,11 +51,11 @@ def test_it_learns_a_folder(config, ships, trained, tmp_path):
     run('test', config, trained, '--data', ships, '--work-dir', tmp_path)
     assert json.loads((tmp_path / 'metrics.json').read_bytes())['AP50'] > 90
     described = read_description(trained / 'model.safetensors')
-    assert (described.framing[0]['scale_factor'], described.window) == (2, 320)
+    assert (described.framing[0]['scale_factor'], described.window) == (2, 640)
 
 
 @pytest.mark.parametrize(
-    ('shape', 'enlarged'), [((48, 60), 1), ((100, 700), 1), ((48, 60), 4), ((100, 400), 3)]
+    ('shape', 'enlarged'), [((48, 60), 1), ((100, 900), 1), ((48, 60), 4), ((100, 700), 3)]
 )
 def test_a_ship_is_found_whatever_the_size_of_its_image(trained, shape, enlarged):
     box = np.array([shape[1] - 30, 20, shape[1] - 18, 26])
@@ -76,7 +76,7 @@ def test_a_chip_gives_mmdets_own_boxes(trained, ships, monkeypatch):
 
 def test_mstar_trains_at_17_degrees_and_tests_at_15(config, mstar_tree, tmp_path, capsys):
     (mstar_tree / '15_DEG/D7/HB0.png').unlink()
-    brief = ('--cfg-options', 'train_dataloader.sampler.samples=4', 'train_cfg.max_epochs=1')
+    brief = ('--cfg-options', 'train_cfg.max_epochs=1', 'train_cfg.val_interval=1')
     for command in ('train', 'test'):
         run(command, config, '--data', mstar_tree, '--work-dir', tmp_path / 'run', *brief)
     assert '11 test images' in capsys.readouterr().out

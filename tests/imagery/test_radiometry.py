@@ -6,6 +6,9 @@ from PIL import Image
 
 from label_writers import write_raster
 from mmorbit.errors import MMOrbitError
+from mmorbit.imagery import radiometry
+from mmorbit.imagery.radiometry import Reading
+from mmorbit.imagery.raster import Bands
 from mmorbit.transforms import LoadRaster, Radiometry
 
 
@@ -148,4 +151,12 @@ def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):
     pixels[0, :4] = 0, 3000, 6000, 60000
     grey = network_input(write_raster(tmp_path / 'ship.tif', [pixels]), logarithmic=True)
     expected = 255 * np.log([1, 31, 61, 129, 2]) / np.log(129)
-    np.testing.assert_allclose(grey[0, :5, 0], expected, atol=0.01)
+    assert grey.shape == (96, 96, 1) and grey[0, :5, 0].tolist() == expected.round().tolist()
+
+
+@pytest.mark.parametrize('kind', [np.uint8, np.uint16])
+def test_looked_up_logarithms_equal_computed_ones(kind):
+    pixels = np.random.default_rng(0).integers(0, np.iinfo(kind).max, (40, 50, 2), kind, True)
+    bands, reading = Bands(nodata=7, scale=0.5), Reading((1,), 'intensity', 0.3, logarithmic=True)
+    looked_up = radiometry.network_input(pixels, bands, reading)
+    assert (looked_up == radiometry.network_input(np.float32(pixels), bands, reading)).all()

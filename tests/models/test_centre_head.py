@@ -47,12 +47,12 @@ def test_it_learns_touching_and_tiny_targets_and_an_empty_image():
     for layer, (left, top, right, bottom) in zip(painted, BOXES, strict=True):
         layer[top:bottom, left:right] = 1
     images = torch.stack([painted, 0 * painted])
-    neck, head = torch.nn.Conv2d(3, 16, 5, padding=2), CentreHead(2, 16, num_convs=1)
+    neck, head = torch.nn.Conv2d(3, 16, 9, padding=4), CentreHead(2, 16, 32)
     optimizer = torch.optim.Adam([*neck.parameters(), *head.parameters()], 0.01)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, 300)
     samples = [sample(), sample([], [])]
     for _ in range(300):
-        maps = [neck(avg_pool2d(images, stride)) for stride in (4, 8)]
+        maps = [neck(avg_pool2d(images, 4))]
         optimizer.zero_grad()
         sum(head.loss(maps, samples).values()).backward()
         optimizer.step()
@@ -69,7 +69,7 @@ def test_a_crowd_of_targets_is_not_capped_and_padding_is_left_out():
     head, logits = CentreHead(1, 8), torch.full((1, 1, 128, 128), -9.0)
     logits[..., 1::4, 1::4] = 3
     head.conv_sides.weight.data.zero_(), head.conv_sides.bias.data.fill_(np.log(2.5 / 5))
-    _, classes, boxes = head([torch.zeros(1, 8, side, side) for side in (128, 64)])
+    _, classes, boxes = head([torch.zeros(1, 8, 128, 128)])
     meta = dict(img_shape=(512, 256), scale_factor=(2, 2))
     (found,) = head.predict_by_feat(logits, classes.detach(), boxes.detach(), [meta], rescale=True)
     expected = [[x, y, x + 6, y + 6] for x in range(0, 128, 8) for y in range(0, 256, 8)]
@@ -90,6 +90,6 @@ def test_a_peak_within_a_labelled_crowd_costs_nothing():
 @pytest.mark.parametrize('boxes', [[], [[5, 5, 5, 5]], [[95, 63, 96, 64]], [[0, 0, 96, 64]] * 2])
 def test_odd_labels_give_finite_gradients(boxes):
     head = CentreHead(2, 8)
-    maps = [torch.randn(1, 8, 64 // stride, 96 // stride) for stride in (4, 8, 16)]
+    maps = [torch.randn(1, 8, 16, 24)]
     sum(head.loss(maps, [sample(boxes, [0] * len(boxes))]).values()).backward()
     assert all(weight.grad.isfinite().all() for weight in head.parameters())

@@ -23,6 +23,10 @@ class SeededByDraw:
             np.random.seed(index.seed)  # mmdet's transforms use the global generator
         return super().__getitem__(int(index))  # type: ignore[misc]
 
+    def prepare_data(self: Any, idx: int) -> Any:
+        """`TargetMosaic` draws further samples from `dataset`."""
+        return self.pipeline(self.get_data_info(idx) | {'dataset': self})
+
 
 @DATA_SAMPLERS.register_module()
 class FixedLengthSampler(Sampler[int]):

@@ -4,6 +4,7 @@ from mmorbit.engine.checkpoint_hook import RunCheckpointHook
 from mmorbit.engine.early_stop import ResumableEarlyStoppingHook
 from mmorbit.engine.fine_tune import FineTuneHook
 from mmorbit.engine.loop import BudgetedTrainLoop, PacedSchedulerHook
+from mmorbit.engine.muon import ConvMuon
 from mmorbit.engine.pictures import DetectionPicturesHook
 from mmorbit.engine.precision import native_amp_optim_wrapper
 from mmorbit.engine.progress import ProgressHook
@@ -13,6 +14,7 @@ from mmorbit.engine.val_loss import ValLossHook
 
 __all__ = [
     'BudgetedTrainLoop',
+    'ConvMuon',
     'DetectionPicturesHook',
     'FineTuneHook',
     'PacedSchedulerHook',

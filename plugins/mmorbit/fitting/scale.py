@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmorbit.fitting.framing import SIZE_STEP, longer_side
 from mmorbit.labels.records import LabelledImage
 
-WINDOW = 640  # in the network's pixels
+WINDOW = 1280  # in the network's pixels
 LEAST_MEDIAN, MOST_LENGTH = 24, 256  # of the targets, in the network's pixels
 SCALES = (1 / 8, 4)
-ZOOMS = (1.1, 1.65)
+ZOOMS = (1.1, 2.2)
+SPREAD_BY_TURNING = 1.5  # of the box's length, among targets of one size
 
 
 def fit_scale(images: Sequence[LabelledImage]) -> float:
@@ -22,14 +22,8 @@ def fit_scale(images: Sequence[LabelledImage]) -> float:
 def fit_zoom(images: Sequence[LabelledImage]) -> tuple[float, float]:
     """A range for training. Where targets differ little in size, their size tells their class."""
     short, long = np.percentile(_lengths(images), [10, 90])
-    most = round(float(np.clip((long / short) ** 0.3, *ZOOMS)), 2)
+    most = round(float(np.clip((long / short / SPREAD_BY_TURNING) ** 0.7, *ZOOMS)), 2)
     return round(1 / most, 2), most
-
-
-def fit_crop(images: Sequence[LabelledImage], scale: float, most: int) -> int:
-    """A side for training crops that is no larger than most images."""
-    side = scale * np.percentile([longer_side(image.extent) for image in images], 90)
-    return int(np.clip(SIZE_STEP * np.ceil(side / SIZE_STEP), 2 * SIZE_STEP, most))
 
 
 def _lengths(images: Sequence[LabelledImage]) -> np.ndarray:

@@ -51,3 +51,11 @@ def random_turn(scale: float, any_angle_prob: float) -> np.ndarray:
     degrees = 90.0 * np.random.randint(4)
     degrees += 90 * np.random.random() * (np.random.random() < any_angle_prob)
     return motion_matrix((0, 0), degrees, np.zeros(2), np.random.random() < 0.5) * scale
+
+
+def random_tilt(most_degrees: float, left_to_right: bool) -> np.ndarray:
+    """A matrix that turns a little, and may mirror left to right, or else top to bottom."""
+    degrees, mirror = np.random.uniform(-most_degrees, most_degrees), np.random.random() < 0.5
+    return motion_matrix(
+        (0, 0), degrees + 180 * (mirror and not left_to_right), np.zeros(2), mirror
+    )

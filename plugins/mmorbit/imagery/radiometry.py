@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ class Reading:
 
     def linear(self, grey: np.ndarray) -> np.ndarray:
         """The network's input as amplitudes, on some scale."""
-        return np.expm1(grey / LOG_GAIN) if self.logarithmic else grey
+        return from_log_grey(grey) if self.logarithmic else grey
 
 
 def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> Rule:
@@ -70,26 +71,53 @@ def rule_of(steps: list[dict[str, Any]]) -> Rule | None:
 
 
 def network_input(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
-    """Three channels from 0 to 255: optical images as they are, and SAR as float32 grey."""
+    """Three channels from 0 to 255: optical images as they are, and SAR as float32 grey.
+
+    A logarithmic reading gives one channel of 8 bits.
+    """
+    if reading.logarithmic:
+        return _one_channel(pixels, bands, reading)[..., None]
     if reading.units == 'optical':
         chosen = pixels[..., list(reading.channels)]
         return chosen if reading.gain == 1 else chosen.astype(np.float32) * reading.gain
     grey = amplitude(pixels, bands, reading) * np.float32(reading.gain)
-    if reading.logarithmic:
-        grey = LOG_GAIN * np.log1p(grey)
     return np.dstack([np.minimum(grey, CEILING)] * 3)
+
+
+def to_log_grey(amplitudes: np.ndarray) -> np.ndarray:
+    return np.minimum(LOG_GAIN * np.log1p(amplitudes) + 0.5, CEILING).astype(np.uint8)
+
+
+def from_log_grey(grey: np.ndarray) -> np.ndarray:
+    return np.expm1(grey.astype(np.float32) / LOG_GAIN)
+
+
+def _one_channel(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
+    if reading.units == 'optical':
+        return np.rint(pixels[..., list(reading.channels)].mean(2) * reading.gain).astype(np.uint8)
+    if pixels.dtype in (np.uint8, np.uint16) and len(reading.channels) == 1:
+        return _table(pixels.dtype, bands, reading).take(pixels[..., reading.channels[0]])
+    return to_log_grey(amplitude(pixels, bands, reading) * np.float32(reading.gain))
+
+
+@lru_cache(maxsize=4)
+def _table(kind: np.dtype, bands: Bands, reading: Reading) -> np.ndarray:
+    """Looking a scene's values up is several times as fast as working them out."""
+    values = np.arange(np.iinfo(kind).max + 1, dtype=kind)[:, None]
+    first = replace(reading, channels=(0,))
+    return to_log_grey(amplitude(values, bands, first) * np.float32(reading.gain))
 
 
 def plan_reading(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:
     """Choose the bands, units and gain for the scene called `name` that `sample` comes from."""
-    reading = interpret(sample, bands, rule, name)
+    reading = replace(interpret(sample, bands, rule, name), logarithmic=rule.logarithmic)
     if rule.optical:
         return reading
     clutter = clutter_level(amplitude(sample, bands, reading))
     if is_integer(sample, bands) and reading.units == 'amplitude':
         clutter = max(clutter, LEAST_INTEGER_CLUTTER)
     level = 1 if rule.logarithmic else rule.clutter_grey
-    return replace(reading, gain=level / clutter if clutter else 1.0, logarithmic=rule.logarithmic)
+    return replace(reading, gain=level / clutter if clutter else 1.0)
 
 
 def interpret(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -121,12 +121,18 @@ class Detector:
         """It takes windows of this side for the model's own."""
         model = self.description
         shrinking = side / (model.window or model.input_size)
-        network = partial(self.network, zoom=1 / shrinking) if model.keeps_scale else self.network
-        if shrinking <= 2:
-            return network
-        # The network's own resizing would skip pixels of a window that it more than halves.
-        size = (int(shrinking) | 1,) * 2 + (1,)
-        return lambda image, shape: network(uniform_filter(image, size), shape)
+
+        def look(image: np.ndarray) -> list[Detection]:
+            height, width = shape = image.shape[:2]
+            if shrinking > 2:  # the network's own resizing would skip pixels
+                image = uniform_filter(image, (int(shrinking) | 1,) * 2 + (1,))
+            if model.keeps_scale:
+                return self.network(image, shape, zoom=1 / shrinking)
+            return self.network(
+                np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape
+            )
+
+        return look
 
     def _window_side(self, scene: Scene) -> int | None:
         """In the scene's pixels. None takes the image whole, as the model's training did."""

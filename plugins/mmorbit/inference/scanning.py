@@ -18,7 +18,7 @@ EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
 SAME_TARGET_IOU = 0.5
 PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
 
-Network = Callable[[np.ndarray, tuple[int, int]], list[Detection]]
+Network = Callable[[np.ndarray], list[Detection]]
 Watcher = Callable[[Window, np.ndarray, int], None]  # a window, its pixels, and how many there are
 
 
@@ -44,7 +44,7 @@ def scan(
     sightings = []
     for window, pixels in _read_ahead(scene, list(cores)):
         watch(window, pixels, len(cores))
-        for found in _look(network, window, pixels, side):
+        for found in _look(network, window, pixels):
             owned = owned_by(np.array([found.box]), cores[window])[0]
             sightings.append(
                 Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
@@ -54,7 +54,7 @@ def scan(
     sightings = [one for one in sightings if not one.cut]
     again = [_over_the_cut(part, scene, side) for part in parts]
     for part, (window, pixels) in zip(parts, _read_ahead(scene, again), strict=True):
-        seen = _look(network, window, pixels, side)
+        seen = _look(network, window, pixels)
         whole = max(
             seen, key=lambda one: _share_inside(part.detection, one) * one.score, default=None
         )
@@ -91,12 +91,8 @@ def merged(sightings: Sequence[Sighting]) -> list[Detection]:
     return kept
 
 
-def _look(network: Network, window: Window, pixels: np.ndarray, side: int) -> list[Detection]:
-    if not pixels.any():  # no data
-        return []
-    height, width = pixels.shape[:2]
-    square = np.pad(pixels, ((0, side - height), (0, side - width), (0, 0)))
-    return [found.moved(*window[:2]) for found in network(square, (height, width))]
+def _look(network: Network, window: Window, pixels: np.ndarray) -> list[Detection]:
+    return [found.moved(*window[:2]) for found in network(pixels)] if pixels.any() else []
 
 
 def _read_ahead(scene: Scene, windows: Sequence[Window]) -> Iterator[tuple[Window, np.ndarray]]:

@@ -5,8 +5,10 @@ from mmorbit.models.centre_head import CentreHead
 from mmorbit.models.close_up import CloseUpSegmentor
 from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.imagenet import ImageNetInit
+from mmorbit.models.patch_resnet import PatchResNet
 from mmorbit.models.ssd_head import BackgroundSSDHead
 from mmorbit.models.ssd_resnet import SSDResNet
+from mmorbit.models.tapered_fpn import TaperedFPN
 from mmorbit.models.voting_head import VotingMaskHead
 
 __all__ = [
@@ -16,6 +18,8 @@ __all__ = [
     'CloseUpSegmentor',
     'DenseFPN',
     'ImageNetInit',
+    'PatchResNet',
     'SSDResNet',
+    'TaperedFPN',
     'VotingMaskHead',
 ]

@@ -4,22 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 import torch
+from mmcv.cnn import ConvModule
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
-from mmdet.models.losses import CrossEntropyLoss, GIoULoss, QualityFocalLoss
+from mmdet.models.losses import GIoULoss, QualityFocalLoss
 from mmdet.registry import MODELS
 from mmdet.structures.bbox import bbox_overlaps
 from mmengine.config import ConfigDict
 from mmengine.model import normal_init
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, max_pool2d
+from torch.nn.functional import avg_pool2d, cross_entropy, max_pool2d
 
 from mmorbit.models.centre_targets import claim_cells
-from mmorbit.models.merging import MergesPyramid
 
 FIRST_DISTANCE = 4.0  # in cells, from a cell to each side of its box
 BACKGROUND_PRIOR = -4.6
 BOX_LOSS_WEIGHT = 4.0
+SMOOTHING = 0.1
 MOST_MASS = 6.0  # a large target's cells weigh no more than this many in the score loss
 TEST_CFG = {
     'score_thr': 0.02,
@@ -31,15 +32,15 @@ TEST_CFG = {
 
 
 @MODELS.register_module()
-class CentreHead(MergesPyramid, BaseDenseHead):
+class CentreHead(BaseDenseHead):
     """For `SingleStageDetector`. A cell learns its closeness to a centre times its box's IoU.
 
     That times a class's probability is the score. Classes have a softmax of their own, since a
     focal loss is slow to tell similar ones apart.
 
     Args:
-        stride: That of the pyramid's finest map.
-        num_convs: Convolutions on the merged coarser maps, before the finest is added.
+        stride: That of the pyramid's finest map, which is the only one it reads.
+        feat_channels: Those of its one hidden convolution.
         test_cfg: mmdet's `score_thr`, `nms_pre`, `min_bbox_size`, `nms` and `max_per_img`.
     """
 
@@ -47,25 +48,24 @@ class CentreHead(MergesPyramid, BaseDenseHead):
         self,
         num_classes: int,
         in_channels: int,
+        feat_channels: int = 48,
         stride: int = 4,
-        num_convs: int = 2,
-        norm_cfg: dict[str, Any] | None = None,
         train_cfg: None = None,
         test_cfg: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self.num_classes, self.stride = num_classes, stride
         self.test_cfg = ConfigDict(TEST_CFG | (test_cfg or {}))
-        self.loss_centre, self.loss_cls = QualityFocalLoss(), CrossEntropyLoss()
+        self.loss_centre = QualityFocalLoss()
         self.loss_bbox = GIoULoss(loss_weight=BOX_LOSS_WEIGHT)
-        self.add_merging(in_channels, num_convs, norm_cfg)
-        self.conv_centres = _last_layer(in_channels, 1, BACKGROUND_PRIOR)
-        self.conv_logits = _last_layer(in_channels, num_classes)
-        self.conv_sides = _last_layer(in_channels, 4)
+        self.hidden = ConvModule(in_channels, feat_channels, 3, padding=1, norm_cfg={'type': 'BN'})
+        self.conv_centres = _last_layer(feat_channels, 1, BACKGROUND_PRIOR)
+        self.conv_logits = _last_layer(feat_channels, num_classes)
+        self.conv_sides = _last_layer(feat_channels, 4)
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Each cell's centre logit, class logits, and (x1, y1, x2, y2) in the input's pixels."""
-        features = self.merged(maps)
+        features = self.hidden(maps[0])
         # A cell just outside a tiny target lies a negative distance from its side.
         sides = (FIRST_DISTANCE + 1) * self.conv_sides(features).float().clamp(max=5).exp() - 1
         places = _places(sides)
@@ -95,9 +95,12 @@ class CentreHead(MergesPyramid, BaseDenseHead):
         ious = bbox_overlaps(drawn.detach(), truth[targets], is_aligned=True)
         wanted[cells, 0] = closeness * ious.clamp(0, 1)
         count, shares = max(len(truth), len(batch_gt_instances) / 4), closeness / masses
+        surprise = cross_entropy(
+            _rows(logits)[cells], labels[targets], reduction='none', label_smoothing=SMOOTHING
+        )
         return {
             'loss_centre': self.loss_centre(centres, wanted, weights, count),
-            'loss_cls': self.loss_cls(_rows(logits)[cells], labels[targets], shares, count),
+            'loss_cls': (shares * surprise).sum() / count,
             'loss_bbox': self.loss_bbox(drawn, truth[targets], shares.expand(4, -1).T, count),
         }
 

@@ -1,4 +1,4 @@
-"""The first layers of the heads that read one map."""
+"""The first layers of a head that reads a pyramid as one map."""
 
 from collections.abc import Sequence
 from typing import Any

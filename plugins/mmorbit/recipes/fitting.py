@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mmengine.config import Config
@@ -10,16 +11,16 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.engine.trained import open_trained
 from mmorbit.fitting.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.fitting.framing import boxes_at_input, fit_input_size, needs_windows, window_side
-from mmorbit.fitting.scale import WINDOW, fit_crop, fit_scale, fit_zoom
+from mmorbit.fitting.scale import WINDOW, fit_scale, fit_zoom
 from mmorbit.fitting.spacing import window_spacing
-from mmorbit.imagery.radiometry import rule_of
+from mmorbit.fitting.symmetry import label_offset, sample_patches, shadow_side
+from mmorbit.imagery.radiometry import Rule, rule_of
 from mmorbit.labels.records import LabelledImage
 from mmorbit.recipes import anchors, folder
 from mmorbit.recipes.loading import as_folder, use_mstar
 from mmorbit.survey import DataSource, cached_survey
 from mmorbit.survey.imagery import choose_rule
 from mmorbit.survey.summary import check_trainable, short_summary
-from mmorbit.transforms.target_crop import SIDE
 from mmorbit.weights.portable import keeps_scale
 
 POOR_COVERAGE = 0.8
@@ -62,7 +63,7 @@ def prepare_training(
 
     images = survey.split('train')
     if keeps_scale(steps) and not fit:
-        framing, window = _frame_by_factor(config, images, magnification, say)
+        framing, window = _frame_by_factor(config, images, rule, magnification, say)
     else:
         refit = (recipe_fits and not described) if fit is None else fit
         size, window = _frame_by_size(config, images, refit, say)
@@ -78,17 +79,27 @@ def prepare_training(
 
 
 def _frame_by_factor(
-    config: Config, images: Sequence[LabelledImage], magnification: float, say: Say
+    config: Config, images: Sequence[LabelledImage], rule: Rule, magnification: float, say: Say
 ) -> tuple[folder.Steps, int]:
     """The framing steps, and the side of a window."""
     scale = magnification * fit_scale(images)
     if scale != 1:
         say(f'Images are resized by {scale:g}, to suit the size of their targets.')
     for step in dataset_of(config, 'train')['pipeline']:
-        if step['type'] == 'TargetCrop':
-            step['side'] = fit_crop(images, scale, step.get('side', SIDE))
-            step.setdefault('zoom', fit_zoom(images))
+        if step['type'] == 'TargetMosaic':
+            _fit_mosaic(step, images, rule, say)
     return [{'type': 'Resize', 'scale_factor': scale, 'keep_ratio': True}], round(WINDOW / scale)
+
+
+def _fit_mosaic(
+    step: dict[str, Any], images: Sequence[LabelledImage], rule: Rule, say: Say
+) -> None:
+    patches = sample_patches(images, rule)
+    step.setdefault('zoom', fit_zoom(images))
+    if side := step.setdefault('shadows', shadow_side(patches)):
+        say(f'Shadows fall to the {side} throughout, so the model will expect them there.')
+    else:
+        step.setdefault('label_offset', label_offset(patches))
 
 
 def _frame_by_size(

@@ -18,7 +18,11 @@ FRAMING_STEPS = (
     'Resize', 'RandomResize', 'Pad', 'PackDetInputs',
 )  # fmt: skip
 # These do their own framing: each one's argument, and the argument of `Resize` that it follows.
-VIEWS = {'RandomView': ('size', 'scale'), 'TargetCrop': ('scale', 'scale_factor')}
+VIEWS = {
+    'RandomView': ('size', 'scale'),
+    'TargetCrop': ('scale', 'scale_factor'),
+    'TargetMosaic': ('scale', 'scale_factor'),
+}
 META_KEYS = (
     'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
     'instances', 'window', 'core', 'scene_shape', 'scene_instances',

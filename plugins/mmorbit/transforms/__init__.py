@@ -7,6 +7,7 @@ from mmorbit.transforms.retouch import Retouch
 from mmorbit.transforms.rotate_shift_mirror import RotateShiftMirror
 from mmorbit.transforms.saliency import SaliencyAugment
 from mmorbit.transforms.target_crop import TargetCrop
+from mmorbit.transforms.target_mosaic import TargetMosaic
 
 __all__ = [
     'ColourShift',
@@ -17,4 +18,5 @@ __all__ = [
     'RotateShiftMirror',
     'SaliencyAugment',
     'TargetCrop',
+    'TargetMosaic',
 ]

@@ -29,9 +29,9 @@ class LoadRaster(BaseTransform):
 class Radiometry(BaseTransform):
     """Brings SAR to linear amplitude with its clutter at `clutter_grey`, in three channels.
 
-    Takes the fields of `mmorbit.imagery.radiometry.Rule`. With `logarithmic=True` it gives the
-    logarithm of amplitude over clutter, and with `optical=True` images stay as they are. After
-    mmcv's loader, use `color_type='unchanged'` so that 16-bit and float values survive.
+    Takes the fields of `mmorbit.imagery.radiometry.Rule`. With `logarithmic=True` it gives one
+    8-bit channel, the logarithm of amplitude over clutter. With `optical=True` images keep their
+    values. After mmcv's loader, use `color_type='unchanged'` so that 16 bits and floats survive.
     """
 
     def __init__(self, **rule: Any) -> None:

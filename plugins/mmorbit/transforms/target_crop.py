@@ -9,9 +9,7 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import autocast_box_type
 
 from mmorbit.imagery import motion
-from mmorbit.transforms.moving import move_sample, target_shapes
-
-SIDE = 224
+from mmorbit.transforms.moving import boxed_shapes, move_sample
 
 
 @TRANSFORMS.register_module()
@@ -31,7 +29,7 @@ class TargetCrop(BaseTransform):
 
     def __init__(
         self,
-        side: int = SIDE,
+        side: int = 224,
         scale: float = 1,
         zoom: tuple[float, float] = (0.6, 1.6),
         turn_prob: float = 0.25,
@@ -42,10 +40,9 @@ class TargetCrop(BaseTransform):
 
     @autocast_box_type()
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        boxes, side = results['gt_bboxes'].numpy(), self.side
+        shapes, side = boxed_shapes(results), self.side
         matrix = motion.random_turn(scale := self.scale * motion.zoom(self.zoom), self.turn_prob)
         frame = shapely.box(0, 0, *results['img'].shape[1::-1])
-        shapes = np.array([*map(_stretched, target_shapes(results), boxes)], object)
         low, high = self._corners_for(frame, matrix)
         if len(shapes) and np.random.random() >= self.anywhere_prob:
             target = shapes[np.random.randint(len(shapes))]
@@ -63,10 +60,3 @@ class TargetCrop(BaseTransform):
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}({vars(self)})'
-
-
-def _stretched(shape: shapely.Geometry, box: np.ndarray) -> shapely.Geometry:
-    """An outline and a box are labelled apart, and often differ by a pixel."""
-    first, last = np.reshape(shape.bounds, (2, 2))
-    factors = (box[2:] - box[:2]) / np.maximum(last - first, 1e-6)
-    return shapely.transform(shape, lambda points: (points - first) * factors + box[:2])

@@ -79,6 +79,8 @@ def _mask_in(found: Detection, window: Window) -> np.ndarray:
 
 
 def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
+    if scene.reading.logarithmic:
+        return Image.fromarray(pixels[..., 0])
     if scene.reading.units == 'optical':
         return Image.fromarray(pixels[..., ::-1].astype(np.uint8))
     return Image.fromarray(np.sqrt(255 * pixels[..., 0]).astype(np.uint8))  # lifts the clutter

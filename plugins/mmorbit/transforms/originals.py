@@ -1,0 +1,69 @@
+"""A dataset's images and outlines, kept in memory for a transform that mixes many of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+import cv2
+import numpy as np
+import shapely
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.decoys import find_decoys
+from mmorbit.transforms.moving import boxed_shapes
+
+MOST_BYTES = 2**30
+WINDOWS = 8  # kept for each of a large scene's samples
+
+
+@dataclass(frozen=True)
+class Original:
+    grey: np.ndarray
+    shapes: np.ndarray
+    labels: np.ndarray
+    crowds: np.ndarray
+    decoys: np.ndarray
+
+
+class Originals:
+    """Samples as the pipeline hands them to `user`, shrunk by `scale`, less `label_offset`."""
+
+    def __init__(self, user: Callable, scale: float, label_offset: tuple[float, float]) -> None:
+        self.user, self.scale, self.label_offset = user, scale, label_offset
+        self.kept: dict[tuple[int, int], Original] = {}
+        self.bytes = 0
+
+    def of(self, results: dict[str, Any]) -> Original:
+        grey, shapes = np.atleast_3d(results['img']), boxed_shapes(results)
+        if grey.shape[2] != 1 or grey.dtype != np.uint8 or 'dataset' not in results:
+            raise MMOrbitError(
+                f"{type(self.user).__name__} needs one of mmorbit's datasets, and "
+                'Radiometry(logarithmic=True) before it.'
+            )
+        grey, shapes = grey[..., 0], shapely.transform(shapes, lambda xy: xy - self.label_offset)
+        if self.scale != 1:
+            size = np.ceil(np.multiply(grey.shape[::-1], self.scale)).astype(int)
+            factors = size / grey.shape[::-1]
+            shapes = shapely.transform(shapes, lambda points: points * factors)
+            grey = cv2.resize(grey, tuple(size), interpolation=cv2.INTER_AREA)
+        labels, crowds = results['gt_bboxes_labels'], results['gt_ignore_flags']
+        return Original(grey, shapes, labels, crowds, find_decoys(grey, shapely.bounds(shapes)))
+
+    def draw(self, beside: dict[str, Any]) -> Original:
+        """Any sample of the same dataset. What is kept makes no difference to the result."""
+        dataset = beside['dataset']
+        counts = (len(dataset), WINDOWS if beside.get('partial') else 1)
+        index, window = key = tuple(np.random.randint(counts).tolist())
+        if key in self.kept:
+            return self.kept[key]
+        state = np.random.get_state()
+        np.random.seed(key)
+        results = dataset.get_data_info(index)
+        for step in takewhile(lambda step: step is not self.user, dataset.pipeline.transforms):
+            results = step(results)
+        np.random.set_state(state)
+        original = self.of(results | {'dataset': dataset})
+        if self.bytes < MOST_BYTES:
+            self.kept[index, window], self.bytes = original, self.bytes + original.grey.nbytes
+        return original

@@ -1,0 +1,197 @@
+"""Training images packed with close crops, so that a step sees many targets and little water."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import shapely
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+from mmdet.structures.bbox import HorizontalBoxes
+
+from mmorbit.imagery import motion
+from mmorbit.imagery.radiometry import clutter_level, from_log_grey, to_log_grey
+from mmorbit.imagery.sensors import as_another_sensor
+from mmorbit.synthetic.terrain import terrain
+from mmorbit.transforms.moving import visible_parts
+from mmorbit.transforms.originals import Original, Originals
+
+LEAST_TILE = 48
+UNRESAMPLED_PROB = 0.3
+TERRAIN_SIDES = (80, 200)
+DECOY_SIDES, DECOY_MARGIN = (48, 256), 12
+DECOY_IMAGES, DECOY_PREFERENCE = 3, 2  # odds go by this power of a decoy's contrast
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A view that wants a tile of `size`, and has to show `focus`. With no original, it is land."""
+
+    size: np.ndarray
+    original: Original | None
+    matrix: np.ndarray
+    focus: np.ndarray  # the first and last corner, after the matrix
+
+
+@TRANSFORMS.register_module()
+class TargetMosaic(BaseTransform):
+    """Fills a square with tiles from all over an mmorbit dataset. It takes the place of `Resize`.
+
+    Each tile is zoomed, turned, mirrored and shown as another sensor might. It follows
+    `Radiometry(logarithmic=True)` and `LoadAnnotations`, and gives boxes only.
+
+    Args:
+        side: The output's side, and so the longest target that is learnt whole.
+        scale: The factor that testing resizes images by.
+        zoom: The range of a further zoom, drawn evenly in its logarithm.
+        context: The range of what a tile adds to its target's width and height.
+        turn_prob: Probability of a turn by any angle, in place of one by right angles.
+        decoy_prob: Probability that a tile shows a salient place that is no target.
+        terrain_prob: Probability that a tile shows simulated land.
+        shadows: `top`, `bottom`, `left` or `right` keeps shadows on that side of their targets:
+            tiles are only tilted, and mirrored along the shadows.
+        label_offset: How far labels lie from their echoes, in x and y. It is kept from turning.
+    """
+
+    def __init__(
+        self,
+        side: int = 448,
+        scale: float = 1,
+        zoom: tuple[float, float] = (0.85, 1.2),
+        context: tuple[int, int] = (16, 128),
+        turn_prob: float = 0.25,
+        decoy_prob: float = 0.3,
+        terrain_prob: float = 0.03,
+        shadows: str | None = None,
+        label_offset: tuple[float, float] = (0, 0),
+        vary: bool = True,
+        tilt: float = 12,
+        stretch: float = 1.08,
+    ) -> None:
+        self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
+        self.turn_prob, self.shadows = turn_prob, shadows
+        self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
+        self.originals = Originals(self, min(scale, 1), label_offset)
+        self.label_offset = scale * np.array(label_offset)
+        self.vary, self.tilt, self.stretch = vary, tilt, stretch
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        draw = partial(self.originals.draw, results)
+        pieces = [self._on_target(self.originals.of(results))]
+        while sum(piece.size.prod() for piece in pieces) < self.side**2:
+            pieces.append(self._piece(draw))
+        pieces.sort(key=lambda piece: -piece.size.max())
+
+        canvas = np.zeros((self.side, self.side), np.uint8)
+        spaces, targets = [np.array([(0, 0), canvas.shape])], []
+        while spaces:
+            space = spaces.pop()
+            room = (space[1] - space[0]).tolist()
+            fitting = (n for n, one in enumerate(pieces) if _fits(one, room, self.side))
+            piece = self._piece(draw) if (n := next(fitting, None)) is None else pieces.pop(n)
+            tile, *rest = _divided(space, piece.size)
+            spaces += rest
+            targets.append(self._paint(canvas, tile, piece))
+
+        boxes, labels, crowds = map(np.concatenate, zip(*targets, strict=True))
+        results.pop('gt_masks', None)
+        return results | {
+            'img': canvas,
+            'img_shape': canvas.shape,
+            'scale_factor': (self.scale, self.scale),
+            'gt_bboxes': HorizontalBoxes(boxes.astype(np.float32)),
+            'gt_bboxes_labels': labels.astype(np.int64),
+            'gt_ignore_flags': crowds.astype(bool),
+        }
+
+    def _piece(self, draw: Callable[[], Original]) -> Piece:
+        chance = np.random.random()
+        if chance < self.terrain_prob:
+            size = np.random.randint(*TERRAIN_SIDES, 2)
+            return Piece(size, None, np.eye(2, 3), np.zeros((2, 2)))
+        if chance < self.terrain_prob + self.decoy_prob:
+            return self._on_decoy([draw() for _ in range(DECOY_IMAGES)])
+        one, other = draw(), draw()  # images with many targets get more turns
+        first, second = (max(len(original.shapes), 1) for original in (one, other))
+        return self._on_target(one if np.random.random() * (first + second) < first else other)
+
+    def _on_target(self, original: Original) -> Piece:
+        if not len(original.shapes):
+            return self._on_decoy([original])
+        matrix, number = self._turn(), np.random.randint(len(original.shapes))
+        focus = _corners(shapely.get_coordinates(original.shapes[number]), matrix)
+        size = focus[1] - focus[0] + [motion.zoom(self.context) for _ in 'xy']
+        return Piece(size.astype(int), original, matrix, focus)
+
+    def _on_decoy(self, originals: list[Original]) -> Piece:
+        owners = [original for original in originals for _ in original.decoys]
+        decoys = np.concatenate([original.decoys for original in originals])
+        odds = (decoys[:, 2] + 1) ** DECOY_PREFERENCE
+        number, matrix = np.random.choice(len(odds), p=odds / odds.sum()), self._turn()
+        focus = _corners(decoys[None, number, :2], matrix) + DECOY_MARGIN * np.array([[-1], [1]])
+        size = motion.zoom(DECOY_SIDES) * np.random.uniform(0.7, 1.3, 2)
+        return Piece(size.astype(int), owners[number], matrix, focus)
+
+    def _turn(self) -> np.ndarray:
+        if np.random.random() < UNRESAMPLED_PROB:  # resampling smooths the speckle
+            return max(self.scale, 1) * self._rigid(0, 0)
+        zoom = max(self.scale, 1) * motion.zoom(self.zoom)
+        stretch = motion.zoom((1 / self.stretch, self.stretch))  # as another depression angle would
+        return zoom * self._rigid(self.tilt, self.turn_prob) * [[stretch], [1 / stretch]]
+
+    def _rigid(self, tilt: float, turn_prob: float) -> np.ndarray:
+        if self.shadows:
+            return motion.random_tilt(tilt, self.shadows in ('top', 'bottom'))
+        return motion.random_turn(1, turn_prob)
+
+    def _paint(self, canvas: np.ndarray, tile: np.ndarray, piece: Piece) -> tuple[np.ndarray, ...]:
+        """Returns the tile's boxes on the canvas, their labels, and which are crowds."""
+        (left, top), (right, bottom) = tile
+        size, original = tile[1] - tile[0], piece.original
+        if original is None:
+            canvas[top:bottom, left:right] = to_log_grey(terrain(*size[::-1]))
+            return np.zeros((0, 4)), np.zeros(0), np.zeros(0)
+
+        height, width = original.grey.shape
+        frame = _corners(np.array([(0, 0), (width, 0), (0, height), (width, height)]), piece.matrix)
+        ranges = (np.sort([first, last - size], axis=0) for first, last in (piece.focus, frame))
+        corner = np.random.uniform(*np.clip(next(ranges), *next(ranges))).round()
+        matrix = np.column_stack([piece.matrix[:, :2], -corner])
+        amplitudes = from_log_grey(motion.move_image(original.grey, matrix, size=tuple(size)))
+        parts, kept = visible_parts(original.shapes, matrix, tuple(size))
+        if not kept.any() and np.random.random() < 0.25:  # as in a scene that has no water
+            amplitudes /= max(clutter_level(amplitudes), 1)
+        canvas[top:bottom, left:right] = to_log_grey(
+            as_another_sensor(amplitudes) if self.vary else amplitudes
+        )
+        boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
+        return boxes, original.labels[kept], original.crowds[kept]
+
+    def __repr__(self) -> str:
+        return f'{type(self).__name__}(side={self.side}, scale={self.scale}, zoom={self.zoom})'
+
+
+def _corners(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    moved = points @ matrix[:, :2].T
+    return np.array([moved.min(axis=0), moved.max(axis=0)])
+
+
+def _fits(piece: Piece, room: list[int], most: int) -> bool:
+    """A tile may give up some of its context."""
+    (left, top), (right, bottom) = piece.focus.tolist()
+    return min(right - left + 8, most) <= room[0] and min(bottom - top + 8, most) <= room[1]
+
+
+def _divided(space: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
+    """A tile of about `size` in a random corner of `space`, and then the spaces that remain."""
+    size, rest = np.maximum(size, LEAST_TILE), []
+    spare = space[1] - space[0] - size
+    for axis in np.argsort(-spare):
+        if spare[axis] >= LEAST_TILE:
+            end = np.random.randint(2)
+            space, other = space.copy(), space.copy()
+            space[1 - end, axis] = other[end, axis] = space[end, axis] + (1 - 2 * end) * size[axis]
+            rest.append(other)
+    return [space, *rest]

@@ -1,0 +1,56 @@
+import copy
+
+import pytest
+import torch
+from torch import nn
+
+from mmorbit.engine import ConvMuon
+from mmorbit.engine.muon import orthogonalized
+
+
+@pytest.mark.parametrize('shape', [(16, 144), (64, 32)])
+def test_an_update_is_near_the_polar_factor(shape):
+    matrix = 1e-4 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    left, _, right = torch.linalg.svd(matrix, full_matrices=False)
+    within = left.T @ orthogonalized(matrix).float() @ right.T
+    assert (within - torch.eye(len(within))).abs().max() < 0.35
+    assert not orthogonalized(0 * matrix).any()
+
+
+def network():
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Conv2d(8, 16, 3), nn.Conv2d(16, 2, 1))
+
+
+def step(weights, optimizers, seed):
+    torch.manual_seed(seed)
+    for weight in weights:
+        weight.grad = torch.randn(weight.numel()).view_as(weight)
+    for optimizer in optimizers:
+        optimizer.step()
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, 'Muon'), reason='torch has it from 2.9')
+@pytest.mark.parametrize('layout', [torch.contiguous_format, torch.channels_last])
+def test_it_steps_as_torchs_muon_and_adamw_do(layout):
+    ours, rates = (
+        list(network().to(memory_format=layout).parameters()),
+        dict(lr=0.1, weight_decay=1),
+    )
+    hidden, *others = network().parameters()
+    theirs = [nn.Parameter(hidden.detach().flatten(1)), *others]
+    muon = torch.optim.Muon(theirs[:1], momentum=0.9, adjust_lr_fn='match_rms_adamw', **rates)
+    references, optimizer = [muon, torch.optim.AdamW(others, **rates)], ConvMuon(ours, **rates)
+    for seed in range(3):
+        step(ours, [optimizer], seed), step(theirs, references, seed)
+    assert torch.allclose(ours[0].flatten(1), theirs[0], atol=4e-3)  # each step is about 0.02
+    assert all(map(torch.allclose, ours[1:], others))
+
+
+def test_its_state_resumes():
+    first = list(network().parameters())
+    step(first, [optimizer := ConvMuon(first, fused=True)], 0)
+    resumed = ConvMuon(second := copy.deepcopy(first), fused=True)
+    resumed.load_state_dict(copy.deepcopy(optimizer.state_dict()))
+    step(first, [optimizer], 1), step(second, [resumed], 1)
+    assert all(map(torch.equal, first, second))

@@ -1,0 +1,135 @@
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from mmorbit.datasets import FolderDataset
+from mmorbit.datasets.sampler import Draw
+from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.decoys import find_decoys
+from mmorbit.imagery.sensors import as_another_sensor
+from mmorbit.synthetic.terrain import terrain
+from mmorbit.transforms import originals, target_mosaic
+
+BRIGHTNESS = dict(dim=80, bright=250)  # on water of 10; their logarithmic greys are 115 and 171
+
+
+@pytest.fixture(scope='module')
+def folder(tmp_path_factory):
+    """Each image has one ship with a shadow above it."""
+    folder, rng = tmp_path_factory.mktemp('ships'), np.random.default_rng(0)
+    for number in range(12):
+        pixels, (x, y) = np.full((300, 400), 10, np.uint8), rng.integers(100, 180, 2).tolist()
+        label = list(BRIGHTNESS)[number % 2]
+        pixels[y : y + 12, x : x + 30], pixels[y - 8 : y, x : x + 30] = BRIGHTNESS[label], 2
+        Image.fromarray(pixels).save(folder / f'{number}.png')
+        corners = [[x, y], [x + 30, y], [x + 30, y + 12], [x, y + 12]]
+        shapes = [dict(label=label, shape_type='polygon', points=corners)]
+        labels = dict(imagePath=f'{number}.png', shapes=shapes)
+        (folder / f'{number}.json').write_text(json.dumps(labels))
+    return folder
+
+
+@pytest.fixture
+def same_sensor(monkeypatch):
+    monkeypatch.setattr(target_mosaic, 'as_another_sensor', lambda amplitudes: amplitudes)
+
+
+def mosaics(folder, window=None, logarithmic=True, **arguments):
+    pipeline = [
+        dict(type='LoadImageFromFile'),
+        dict(type='Radiometry', logarithmic=logarithmic),
+        dict(type='LoadAnnotations', with_mask=True, poly2mask=False),
+        dict(type='TargetMosaic', side=256, **arguments),
+    ]
+    classes = dict(classes=tuple(BRIGHTNESS))
+    dataset = FolderDataset('all', window, pipeline, data_root=str(folder), metainfo=classes)
+
+    def mosaic(seed):
+        draw = Draw(seed % len(dataset))
+        draw.seed = (0, seed)
+        sample = dataset[draw]
+        return sample['img'], sample['gt_bboxes'].numpy(), sample['gt_bboxes_labels']
+
+    return mosaic
+
+
+@pytest.mark.parametrize('scale', [0.8, 1, 2])
+@pytest.mark.parametrize('window', [None, 200])
+def test_boxes_and_classes_follow_the_pixels(folder, same_sensor, scale, window):
+    mosaic = mosaics(folder, window, scale=scale, zoom=(1, 1), terrain_prob=0, decoy_prob=0)
+    misses, areas = [], []
+    for grey, boxes, labels in map(mosaic, range(8)):
+        unlabelled = grey > 90
+        for box, label in zip(boxes, labels, strict=True):
+            x1, y1, x2, y2 = np.rint(box).astype(int)
+            unlabelled[max(y1 - 1, 0) : y2 + 1, max(x1 - 1, 0) : x2 + 1] = False
+            rows, columns = np.nonzero(grey[y1:y2, x1:x2] > 75)
+            misses.append(
+                [columns.min(), rows.min(), x2 - x1 - columns.max(), y2 - y1 - rows.max()]
+            )
+            areas.append(len(rows))
+            assert grey[y1:y2, x1:x2].max() == (115, 171)[label]
+        assert unlabelled.sum() < 120 * scale**2  # slivers of cut ships
+    assert len(areas) > 24 and np.max(misses) <= 3
+    assert np.median(areas) == pytest.approx(360 * scale**2, rel=0.12)
+
+
+def test_tiles_cover_the_square(folder, same_sensor):
+    mosaic = mosaics(folder, zoom=(2, 2), turn_prob=0)
+    assert all(np.mean(mosaic(seed)[0] > 0) > 0.99 for seed in range(8))
+
+
+def test_shadows_stay_on_their_side(folder, same_sensor):
+    mosaic = mosaics(folder, shadows='top', context=(60, 61), terrain_prob=0, decoy_prob=0)
+    offsets = []
+    for grey, boxes, _ in map(mosaic, range(4)):
+        for x, y in ((boxes[:, :2] + boxes[:, 2:]) // 2).clip(10, 245).astype(int):
+            offsets.append(int(grey[y + 10, x]) - int(grey[y - 10, x]))
+    assert np.mean(np.array(offsets) > 10) > 0.8
+
+
+def test_the_labels_offset_does_not_turn(folder, same_sensor):
+    """These labels lie true, so the boxes that come out are off by the offset less its turn."""
+    mosaic = mosaics(folder, label_offset=(4, 0), zoom=(1, 1), terrain_prob=0, decoy_prob=0)
+    offsets = []
+    for grey, boxes, _ in map(mosaic, range(16)):
+        patches, count = ndimage.label(grey > 90)
+        echoes = np.fliplr(ndimage.center_of_mass(patches, patches, range(1, count + 1))) + 0.5
+        for centre in (boxes[:, :2] + boxes[:, 2:]) / 2:
+            offsets.append(min(centre - echoes, key=np.linalg.norm))
+    assert np.median(np.linalg.norm(np.subtract(offsets, (4, 0)), axis=1)) == pytest.approx(4, 0.05)
+    assert np.mean(offsets, axis=0) == pytest.approx((4, 0), abs=1.2)
+
+
+@pytest.mark.parametrize('window', [None, 200])
+def test_a_draw_is_the_same_whatever_came_before(folder, window, monkeypatch):
+    used = mosaics(folder, window)
+    expected = [used(seed) for seed in range(6)][-1]
+    monkeypatch.setattr(originals, 'MOST_BYTES', 0)
+    assert all(map(np.array_equal, mosaics(folder, window)(5), expected))
+
+
+def test_linear_input_is_refused(folder):
+    with pytest.raises(MMOrbitError, match='logarithmic=True'):
+        mosaics(folder, logarithmic=False)(0)
+
+
+def test_the_first_decoy_is_the_brightest_spot_without_a_label():
+    grey = np.full((120, 200), 36, np.uint8)
+    grey[20:32, 20:60], grey[80:88, 140:148], grey[80:88, 60:68] = 250, 150, 90
+    decoys = find_decoys(grey, np.array([[20, 20, 60, 32]]))
+    assert decoys[0, :2] == pytest.approx((144, 84), abs=4)
+    assert len(find_decoys(np.zeros((1, 1), np.uint8), np.array([[0, 0, 1, 1]]))) == 1
+
+
+@pytest.mark.parametrize('seed', range(20))
+def test_land_from_another_sensor_is_finite_and_no_data_stays_so(seed):
+    np.random.seed(seed)
+    land = terrain(*(shape := tuple(np.random.randint(48, 200, 2).tolist())))
+    assert land.shape == shape and 0.8 < np.median(land) < 3.5
+    land[:4] = 0
+    seen = as_another_sensor(land)
+    assert np.isfinite(seen).all() and not seen[:4].any() and seen[4:].min() > 0
