@@ -24,6 +24,7 @@ from mmorbit.survey.summary import check_trainable, short_summary
 from mmorbit.weights.portable import keeps_scale
 
 POOR_COVERAGE = 0.8
+MOST_DECAY_FACTOR = 10
 Say = Callable[[str], None]
 
 
@@ -33,6 +34,7 @@ def prepare_training(
     """`start` is a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
     recipe_fits = config.pop('fit_anchors', False)
     magnification = config.pop('magnification', 1)
+    ample_targets, fine_tune_rate = config.pop('ample_targets', 0), config.pop('fine_tune_rate', 1)
     described = None
     if start:
         trained = open_trained(start)
@@ -41,6 +43,7 @@ def prepare_training(
         start, config.load_from = Path(config.load_from), None  # mmengine cannot open its own files
     if start:
         config.model.backbone.init_cfg = None
+        config.optim_wrapper.optimizer.lr *= fine_tune_rate
         hook = {'type': 'FineTuneHook', 'source': str(start.absolute())}
         config.custom_hooks = [*config.get('custom_hooks', []), hook]
     if not source or use_mstar(config, source):
@@ -62,6 +65,9 @@ def prepare_training(
         folder.require_outlines(survey)
 
     images = survey.split('train')
+    if ample_targets and not start:  # decay would undo what a start has learnt
+        scarcity = ample_targets / sum(len(image.targets) for image in images)
+        config.optim_wrapper.optimizer.weight_decay *= min(max(scarcity, 1), MOST_DECAY_FACTOR)
     if keeps_scale(steps) and not fit:
         framing, window = _frame_by_factor(config, images, rule, magnification, say)
     else:

@@ -20,6 +20,8 @@ from mmorbit.transforms.originals import Original, Originals
 
 LEAST_TILE = 48
 UNRESAMPLED_PROB = 0.3
+MOST_TILT = 25  # degrees
+MOST_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
 DECOY_SIDES, DECOY_MARGIN = (48, 256), 12
 DECOY_IMAGES, DECOY_PREFERENCE = 3, 2  # odds go by this power of a decoy's contrast
@@ -66,16 +68,12 @@ class TargetMosaic(BaseTransform):
         terrain_prob: float = 0.03,
         shadows: str | None = None,
         label_offset: tuple[float, float] = (0, 0),
-        vary: bool = True,
-        tilt: float = 12,
-        stretch: float = 1.08,
     ) -> None:
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
         self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
-        self.vary, self.tilt, self.stretch = vary, tilt, stretch
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         draw = partial(self.originals.draw, results)
@@ -138,8 +136,8 @@ class TargetMosaic(BaseTransform):
         if np.random.random() < UNRESAMPLED_PROB:  # resampling smooths the speckle
             return max(self.scale, 1) * self._rigid(0, 0)
         zoom = max(self.scale, 1) * motion.zoom(self.zoom)
-        stretch = motion.zoom((1 / self.stretch, self.stretch))  # as another depression angle would
-        return zoom * self._rigid(self.tilt, self.turn_prob) * [[stretch], [1 / stretch]]
+        stretch = motion.zoom((1 / MOST_STRETCH, MOST_STRETCH))
+        return zoom * self._rigid(MOST_TILT, self.turn_prob) * [[stretch], [1 / stretch]]
 
     def _rigid(self, tilt: float, turn_prob: float) -> np.ndarray:
         if self.shadows:
@@ -163,9 +161,7 @@ class TargetMosaic(BaseTransform):
         parts, kept = visible_parts(original.shapes, matrix, tuple(size))
         if not kept.any() and np.random.random() < 0.25:  # as in a scene that has no water
             amplitudes /= max(clutter_level(amplitudes), 1)
-        canvas[top:bottom, left:right] = to_log_grey(
-            as_another_sensor(amplitudes) if self.vary else amplitudes
-        )
+        canvas[top:bottom, left:right] = to_log_grey(as_another_sensor(amplitudes))
         boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
         return boxes, original.labels[kept], original.crowds[kept]
 
