@@ -108,7 +108,7 @@ def main() -> None:
             subsets[options.also.stem] = options.also.read_text().split()
         for title, stems in subsets.items():
             scores = score(course / 'images/test.json', found, stems)
-            print('{}, {}: AP {:.1f}, AP50 {:.1f}'.format(entrant, title, *scores), flush=True)
+            print('{}, {}: AP {:.2f}, AP50 {:.2f}'.format(entrant, title, *scores), flush=True)
 
 
 if __name__ == '__main__':

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import check, config, predict, render, test, train
+from mmorbit.cli import check, config, export, predict, render, test, train
 from mmorbit.errors import MMOrbitError
 
 COMMANDS = {
@@ -16,6 +16,7 @@ COMMANDS = {
     'train': train,
     'test': test,
     'predict': predict,
+    'export': export,
     'config': config,
     'render': render,
 }

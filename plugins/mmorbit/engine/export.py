@@ -9,7 +9,8 @@ from torch import nn
 
 from mmorbit.datasets import GODataset, MSTARDataset
 from mmorbit.errors import MMOrbitError
-from mmorbit.weights.portable import ModelDescription, write_model
+from mmorbit.fitting.scale import WINDOW
+from mmorbit.weights.portable import ModelDescription, keeps_scale, write_model
 
 BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
 
@@ -35,7 +36,7 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
             network=config['model'],
             preprocessing=[step for step in steps if step['type'] not in BOOKKEEPING_STEPS],
             threshold=threshold,
-            window=dataset.get('window') or _chip_side(runner),
+            window=dataset.get('window') or (WINDOW if keeps_scale(steps) else _chip_side(runner)),
             spacing=config.get('pixel_spacing'),
         )
         weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}

@@ -77,18 +77,18 @@ def tile(extent: Window, window: int) -> list[tuple[Window, Window]]:
     return grid(extent, window) if needs_windows(extent, window) else [(extent, extent)]
 
 
-def grid(extent: Window, window: int) -> list[tuple[Window, Window]]:
+def grid(extent: Window, window: int, overlap: float = OVERLAP) -> list[tuple[Window, Window]]:
     """As `tile`, but with no window larger than `window`."""
-    columns, rows = (_spans(extent[axis], extent[axis + 2], window) for axis in (0, 1))
+    columns, rows = (_spans(extent[axis], extent[axis + 2], window, overlap) for axis in (0, 1))
     return [
         ((x[0], y[0], x[1], y[1]), (x[2], y[2], x[3], y[3]))
         for y, x in itertools.product(rows, columns)
     ]
 
 
-def _spans(first: int, last: int, window: int) -> list[tuple[int, int, int, int]]:
+def _spans(first: int, last: int, window: int, overlap: float) -> list[tuple[int, int, int, int]]:
     side = min(window, last - first)
-    count = 1 + int(np.ceil((last - first - side) / (window * (1 - OVERLAP))))
+    count = 1 + int(np.ceil((last - first - side) / (window * (1 - overlap))))
     starts = np.linspace(first, last - side, count).round().astype(int).tolist()
     borders = [first, *((a + b + side) // 2 for a, b in itertools.pairwise(starts)), last]
     return [(start, start + side, borders[n], borders[n + 1]) for n, start in enumerate(starts)]

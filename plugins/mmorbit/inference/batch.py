@@ -32,7 +32,8 @@ class Batch:
         self.records: dict[Source, Record] = {}
         (folder / DONE).mkdir(parents=True, exist_ok=True)
         settings = detector.settings
-        used = [detector.path, *(Path(path) for path in (settings.aoi, settings.exclude) if path)]
+        files = (detector.path, detector.exported, settings.aoi, settings.exclude)
+        used = [Path(path) for path in files if path]
         self.recipe = (__version__, settings, *map(_state, used))
 
     def predict(self, source: Source, advance: Callable[[float], None]) -> None:

@@ -1,5 +1,6 @@
 """What a model finds."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -54,3 +55,10 @@ class Detection:
             raise ValueError('This model gives boxes only.')
         (x, y), (rows, columns) = self.mask_corner, self.mask.shape
         return np.pad(self.mask, ((y, height - y - rows), (x, width - x - columns)))
+
+
+def boxes_within(boxes: np.ndarray, height: int, width: int) -> Iterator[tuple[int, Box]]:
+    """Each box's number and its part inside an image, if it has one."""
+    for number, (x1, y1, x2, y2) in enumerate(boxes.clip(0, (width, height) * 2).tolist()):
+        if x1 < x2 and y1 < y2:
+            yield number, (x1, y1, x2, y2)

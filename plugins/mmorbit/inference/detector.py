@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,22 @@ import shapely
 from scipy.ndimage import uniform_filter
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.fitting.framing import longer_side
+from mmorbit.fitting.framing import OVERLAP, longer_side
 from mmorbit.imagery.radiometry import UNITS
 from mmorbit.imagery.raster import MOST_PICTURE_PIXELS
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
+from mmorbit.inference.onnx_network import OnnxNetwork
 from mmorbit.inference.regions import Region, search_area
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene, open_imagery
 from mmorbit.inference.sources import Source
 from mmorbit.stack.requirements import require_stack
+from mmorbit.weights.exported import SUFFIX, export_of
 from mmorbit.weights.portable import locate_model, read_description
 
 SCALES = (1 / 8, 8)
+LARGE_WINDOWS_OVERLAP = 0.1
 COARSEST = 4  # times the model's spacing
 RANGES = {
     'score_thr': (0, 1),
@@ -67,13 +72,13 @@ class Settings:
 class Detector:
     """`Detector(model, **settings)(image)` gives a list of `Detection`, the best first.
 
-    `model` is a shipped model's name, a run folder or a `model.safetensors`. `image` is a file, a
-    Sentinel-1 SAFE folder or zip, or an array with any colours in OpenCV's order.
+    `model` is a shipped model's name, a run folder, a `model.safetensors` or an exported file.
+    `image` is a file, a Sentinel-1 SAFE folder or zip, or an array with colours in OpenCV's order.
     """
 
     def __init__(self, model: str | Path, **settings: Any) -> None:
         self.settings, self.path = Settings(**settings), locate_model(Path(model))
-        self.description = read_description(self.path)
+        self.description, self.exported = read_description(self.path), _export_to_run(self.path)
         self.classes, chosen = self.description.classes, self.settings.score_thr
         self.threshold = self.description.threshold if chosen is None else chosen
         paths = (self.settings.aoi, self.settings.exclude)
@@ -89,6 +94,8 @@ class Detector:
 
     @cached_property
     def network(self) -> Callable[..., list[Detection]]:
+        if self.exported:
+            return OnnxNetwork(self.exported, self.description, self.threshold)
         require_stack()
         from mmorbit.inference.network import TorchNetwork
 
@@ -108,7 +115,8 @@ class Detector:
         buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
         area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
         if side := self._window_side(scene):
-            found = scan(scene, self._network_for(side), side, area, watch)
+            overlap = LARGE_WINDOWS_OVERLAP if self.description.keeps_scale else OVERLAP
+            found = scan(scene, self._network_for(side), side, overlap, area, watch)
         else:
             watch(scene.extent, pixels := scene.read(scene.extent), 1)
             found = self.network(pixels, (scene.height, scene.width)) if pixels.any() else []
@@ -151,6 +159,13 @@ class Detector:
         if scene.width * scene.height > MOST_PICTURE_PIXELS:
             raise MMOrbitError(f'{scene.name} is too large to take whole. Pass --scale 1.')
         return None
+
+
+def _export_to_run(model: Path) -> Path | None:
+    """None leaves the model to PyTorch, which is the faster only on a GPU."""
+    if model.suffix == SUFFIX:
+        return model
+    return None if which('nvidia-smi') and find_spec('mmdet') else export_of(model)
 
 
 def option(name: str) -> str:

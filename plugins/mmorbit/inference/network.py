@@ -1,8 +1,11 @@
 """Runs a portable model with PyTorch."""
 
 from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,24 +21,34 @@ import mmorbit.plugins  # noqa: F401
 from mmorbit.engine.precision import native_precision
 from mmorbit.engine.trained import open_trained
 from mmorbit.engine.tuned_path import tune
-from mmorbit.inference.detections import Detection
+from mmorbit.inference.detections import Detection, boxes_within
 from mmorbit.weights.portable import ModelDescription
+
+
+def built_model(path: Path, description: ModelDescription) -> Any:
+    with DefaultScope.overwrite_default_scope('mmdet'):
+        model = MODELS.build(ConfigDict(description.network))
+    open_trained(path).load_into(model, description.classes)
+    return model.eval()
 
 
 class TorchNetwork:
     """Takes one image as `network_input` gives it, and frames it as the model's test did."""
 
-    def __init__(self, path: Path, description: ModelDescription, threshold: float) -> None:
+    def __init__(
+        self,
+        path: Path,
+        description: ModelDescription,
+        threshold: float,
+        precision: torch.dtype | None = None,
+    ) -> None:
         self.classes, self.threshold = description.classes, threshold
         self.framing, self.steps = description.framing, cache(self._steps)
-        network = ConfigDict(description.network)
-        limits = network.get('test_cfg') or {}
+        network = deepcopy(description.network)
+        limits = network['test_cfg'] = network.get('test_cfg') or {}
         limits.get('rcnn', limits)['score_thr'] = threshold * (1 - 1e-6)  # spares work on the rest
-        with DefaultScope.overwrite_default_scope('mmdet'):
-            self.model = MODELS.build(network)
-        open_trained(path).load_into(self.model, self.classes)
-        self.device, self.precision = get_device(), native_precision()
-        self.model.eval()
+        self.model = built_model(path, replace(description, network=network))
+        self.device, self.precision = get_device(), precision or native_precision()
         tune(fuse_conv_bn(self.model).to(self.device))
         for layer in self.model.modules():  # autocast would convert them again for each image
             if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear):
@@ -67,15 +80,13 @@ class TorchNetwork:
             return [TRANSFORMS.build(step) for step in steps]
 
     def _detections(self, found: InstanceData, height: int, width: int) -> Iterator[Detection]:
-        for number, box in enumerate(found.bboxes.clip(0, (width, height) * 2).tolist()):
+        for number, box in boxes_within(found.bboxes, height, width):
             label, score = self.classes[found.labels[number]], float(found.scores[number])
-            if box[2] <= box[0] or box[3] <= box[1]:
-                continue
             if 'masks' not in found:
-                yield Detection(label, score, tuple(box))
+                yield Detection(label, score, box)
                 continue
             mask = found.masks[number, :height, :width]
             x, y, across, down = cv2.boundingRect(mask.astype(np.uint8))
             if across:
                 cut = mask[y : y + down, x : x + across].copy()
-                yield Detection(label, score, tuple(box), cut, (x, y))
+                yield Detection(label, score, box, cut, (x, y))

@@ -33,12 +33,17 @@ class Sighting:
 
 
 def scan(
-    scene: Scene, network: Network, side: int, area: shapely.Geometry | None, watch: Watcher
+    scene: Scene,
+    network: Network,
+    side: int,
+    overlap: float,
+    area: shapely.Geometry | None,
+    watch: Watcher,
 ) -> list[Detection]:
     """Windows that miss `area` are not read. What an edge cuts is looked at again."""
     cores = {
         window: core
-        for window, core in grid(scene.extent, side)
+        for window, core in grid(scene.extent, side, overlap)
         if area is None or area.intersects(shapely.box(*core))
     }
     sightings = []

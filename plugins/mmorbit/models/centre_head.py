@@ -113,12 +113,9 @@ class CentreHead(BaseDenseHead):
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        central, config, results = centres.sigmoid(), self.test_cfg, []
-        scores, trust = central * logits.softmax(dim=1), central.square() + 1e-8
-        peaks = (central == max_pool2d(central, 3, 1, 1)) & (scores > config.score_thr)
-        voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
-        for score, peak, box, meta in zip(scores, peaks, voted, batch_img_metas, strict=True):
-            labels, rows, columns = torch.where(peak)
+        (scores, voted), config, results = self.peaks(centres, logits, boxes), self.test_cfg, []
+        for score, box, meta in zip(scores, voted, batch_img_metas, strict=True):
+            labels, rows, columns = torch.where(peak := score > config.score_thr)
             limits = box.new_tensor(meta['img_shape'][1::-1]).repeat(2)
             found = InstanceData(
                 scores=score[peak],
@@ -128,6 +125,14 @@ class CentreHead(BaseDenseHead):
             found = found[found.scores.argsort(descending=True)[: config.nms_pre]]
             results.append(self._bbox_post_process(found, config, rescale, img_meta=meta))
         return results
+
+    @staticmethod
+    def peaks(centres: Tensor, logits: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+        """Each class's scores, which are 0 but at a peak, and the weighted mean of 3 x 3 boxes."""
+        central = centres.sigmoid()
+        peaks, trust = central * (central == max_pool2d(central, 3, 1, 1)), central * central + 1e-8
+        voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
+        return peaks * logits.softmax(dim=1), voted
 
     def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:
         """0 for the cells within a box that is labelled as a crowd, and 1 for the rest."""

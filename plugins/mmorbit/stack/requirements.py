@@ -8,8 +8,8 @@ from mmorbit.stack import finder
 STACK = ('torch', 'torchvision', 'mmengine', 'mmcv', 'mmdet')
 
 
-def require_stack() -> None:
-    missing = [name for name in STACK if find_spec(name) is None]
+def require_stack(*also: str) -> None:
+    missing = [name for name in (*STACK, *also) if find_spec(name) is None]
     if missing:
         raise MMOrbitError(
             f'Not installed: {", ".join(missing)}. Install mmorbit with its extra: '

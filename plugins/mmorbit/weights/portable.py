@@ -14,6 +14,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.imagery.radiometry import Rule, rule_of
 from mmorbit.shipped import shipped_models
 from mmorbit.storage import atomic_path
+from mmorbit.weights import exported
 from mmorbit.weights.allowed import check_components, without_initializers
 from mmorbit.weights.compact import expanded
 
@@ -42,6 +43,10 @@ class ModelDescription:
     def rule(self) -> Rule | None:
         """A model of the built-in sets has none: it saw 8-bit pictures as they are."""
         return rule_of(self.preprocessing)
+
+    @property
+    def one_channel(self) -> bool:
+        return bool(self.rule and self.rule.logarithmic)
 
     @property
     def framing(self) -> list[dict[str, Any]]:
@@ -91,10 +96,16 @@ def write_model(
         scratch.write_bytes(save(ordered, metadata))
 
 
+def read_metadata(path: Path) -> dict[str, str]:
+    if path.suffix == exported.SUFFIX:
+        return exported.exported_metadata(path)
+    with safe_open(path, 'numpy') as file:
+        return file.metadata() or {}
+
+
 def read_description(path: Path) -> ModelDescription:
     try:
-        with safe_open(path, 'numpy') as file:
-            fields = json.loads((file.metadata() or {})[METADATA_KEY])
+        fields = json.loads(read_metadata(path)[METADATA_KEY])
         version = fields.pop('format_version')
         if version != FORMAT_VERSION:
             raise MMOrbitError(

@@ -1,0 +1,75 @@
+"""8-bit arithmetic for an exported model, and what it costs."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+from mmorbit.evaluation.scores import evaluate, summarize
+from mmorbit.inference.detector import Detector
+from mmorbit.inference.onnx_network import OnnxNetwork
+from mmorbit.labels.coco import to_coco
+from mmorbit.labels.records import LabelledImage
+
+CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
+LAYERS = ('/backbone/', '/neck/', '/bbox_head/hidden/')  # scores and boxes stay in float32
+OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
+
+
+class Samples(quantization.CalibrationDataReader):
+    """A window around a target of each of some images."""
+
+    def __init__(self, detector: Detector, images: Sequence[LabelledImage]) -> None:
+        self.inputs = self._inputs(detector, images[:: -(-len(images) // CALIBRATION_IMAGES)])
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.inputs, None)
+
+    @staticmethod
+    def _inputs(detector: Detector, images: Sequence[LabelledImage]) -> Iterator[dict]:
+        network = OnnxNetwork(detector.path, detector.description, threshold=1)
+        for image in images:
+            box = image.targets[0].box if image.targets else image.extent
+            with detector.open(Path(image.file), image.file) as scene:
+                centre = np.tile(np.reshape(box, (2, 2)).mean(axis=0), 2)
+                yield network.inputs(scene.read(scene.around(centre, CALIBRATION_SIDE / 2)))
+
+
+def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> None:
+    """`detector` runs the float32 export."""
+    graph = onnx.load(detector.path)
+    logging.disable(logging.WARNING)  # it advises steps that this graph does not need
+    try:
+        quantization.quantize_static(
+            graph,
+            out,
+            Samples(detector, images),
+            op_types_to_quantize=OPERATIONS,
+            nodes_to_quantize=[node.name for node in graph.graph.node if _is_layer(node)],
+            per_channel=True,
+            reduce_range=True,  # full 8-bit weights overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+        )
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
+    found = [
+        {
+            'image_id': number,
+            'category_id': detector.classes.index(one.label) + 1,
+            'score': one.score,
+            'bbox': [*one.box[:2], *np.subtract(one.box[2:], one.box[:2])],
+        }
+        for number, image in enumerate(images, 1)
+        for one in detector(image.file)
+    ]
+    return summarize(evaluate(to_coco(images, detector.classes), found), detector.classes)['AP']
+
+
+def _is_layer(node: onnx.NodeProto) -> bool:
+    return node.op_type in OPERATIONS and node.name.startswith(LAYERS)

@@ -1,0 +1,53 @@
+"""An exported model: an ONNX graph, with the model's description among its metadata."""
+
+import hashlib
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from mmorbit.errors import MMOrbitError
+
+SUFFIX = '.onnx'
+SOURCE_KEY = 'mmorbit_source'  # the digest of the file that it was exported from
+LOCAL_PROVIDERS = ('CUDAExecutionProvider', 'CPUExecutionProvider')
+
+
+def open_session(path: Path) -> Any:
+    return _session(path.resolve(), path.stat().st_mtime_ns)
+
+
+def exported_metadata(path: Path) -> dict[str, str]:
+    return open_session(path).get_modelmeta().custom_metadata_map
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def export_of(model: Path) -> Path | None:
+    """The file beside a portable model, unless the model has changed since it was exported."""
+    path = model.with_suffix(SUFFIX)
+    current = path.is_file() and exported_metadata(path).get(SOURCE_KEY) == digest(model)
+    return path if current else None
+
+
+@lru_cache(maxsize=2)
+def _session(path: Path, modified: int) -> Any:
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # errors are raised as well
+    if hasattr(os, 'sched_getaffinity'):  # left alone, it takes cores that it was not given
+        options.intra_op_num_threads = len(os.sched_getaffinity(0))
+    # Waiting threads would take the processor from the one that reads ahead.
+    options.add_session_config_entry('session.intra_op.allow_spinning', '0')
+    providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
+    content = path.read_bytes()
+    try:
+        return onnxruntime.InferenceSession(content, options, providers)
+    except Exception as error:  # its errors share no base class
+        raise MMOrbitError(
+            f'{path} is damaged or is not an ONNX model. Export it again.'
+        ) from error
