@@ -14,8 +14,8 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/python tools/train.py configs/ssd_resnet_go_demo.py --work-dir work_dirs/demo
-	$(BIN)/python tools/test.py configs/ssd_resnet_go_demo.py --work-dir work_dirs/demo
+	$(BIN)/python tools/train.py configs/sar_fast.py --max-minutes 2.5 --work-dir work_dirs/demo
+	$(BIN)/python tools/test.py configs/sar_fast.py --work-dir work_dirs/demo
 
 lint: setup
 	$(BIN)/ruff check .

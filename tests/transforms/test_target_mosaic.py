@@ -18,7 +18,7 @@ BRIGHTNESS = dict(dim=80, bright=250)  # on water of 10; their logarithmic greys
 
 @pytest.fixture(scope='module')
 def folder(tmp_path_factory):
-    """Each image has one ship with a shadow above it."""
+    """Each image has one ship with a shadow above it, but for one that is empty."""
     folder, rng = tmp_path_factory.mktemp('ships'), np.random.default_rng(0)
     for number in range(12):
         pixels, (x, y) = np.full((300, 400), 10, np.uint8), rng.integers(100, 180, 2).tolist()
@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
         shapes = [dict(label=label, shape_type='polygon', points=corners)]
         labels = dict(imagePath=f'{number}.png', shapes=shapes)
         (folder / f'{number}.json').write_text(json.dumps(labels))
+    Image.fromarray(np.full((300, 400), 10, np.uint8)).save(folder / 'empty.png')
     return folder
 
 

@@ -12,7 +12,7 @@ from mmorbit.errors import MMOrbitError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add('model', type=Path, help='spacecraft-parts, a run folder or a model.safetensors')
+    add('model', type=Path, help='sar-ships, spacecraft-parts, a run folder or a model file')
     add('inputs', nargs='+', type=Path, metavar='INPUT', help='image, folder or Sentinel-1 product')
     add('--out', type=Path, default='predictions', metavar='DIR', help='default: predictions')
     add('--format', choices=['coco', 'labelme'], help='also write labels to correct and train on')

@@ -29,7 +29,8 @@ def terrain(height: int, width: int) -> np.ndarray:
 
 def _fractal(side: int, wavelength: float, roughness: float) -> np.ndarray:
     """Noise with a spread of about 1, whose octaves fade by `roughness`."""
-    total, weight = np.zeros((2, 2), np.float32), 1.0
+    total: np.ndarray = np.zeros((2, 2), np.float32)
+    weight = 1.0
     while wavelength > 2.5:
         count = int(side / wavelength) + 3
         total = cv2.resize(total, (count, count), interpolation=cv2.INTER_CUBIC)
@@ -54,7 +55,7 @@ def _slopes(side: int, wavelength: float | None = None) -> np.ndarray:
 
 def _fields(side: int) -> np.ndarray:
     plots = np.exp(0.5 * np.random.standard_normal((32, 32))).astype(np.float32)
-    turn = cv2.getRotationMatrix2D((0, 0), np.random.uniform(0, 90), 1)
+    turn: np.ndarray = cv2.getRotationMatrix2D((0, 0), np.random.uniform(0, 90), 1)
     turn[:, :2] *= factor_within((8, 40)), factor_within((16, 80))
     return cv2.warpAffine(
         plots, turn, (side, side), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_WRAP

@@ -11,6 +11,8 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
 
+from mmorbit.errors import MMOrbitError
+from mmorbit.fitting.symmetry import SIDES
 from mmorbit.imagery import motion
 from mmorbit.imagery.radiometry import clutter_level, from_log_grey, to_log_grey
 from mmorbit.imagery.sensors import as_another_sensor
@@ -20,6 +22,7 @@ from mmorbit.transforms.originals import Original, Originals
 
 LEAST_TILE = 48
 UNRESAMPLED_PROB = 0.3
+OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
 MOST_TILT = 25  # degrees
 MOST_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
@@ -69,6 +72,8 @@ class TargetMosaic(BaseTransform):
         shadows: str | None = None,
         label_offset: tuple[float, float] = (0, 0),
     ) -> None:
+        if shadows not in (None, *SIDES):
+            raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
         self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
@@ -154,12 +159,12 @@ class TargetMosaic(BaseTransform):
 
         height, width = original.grey.shape
         frame = _corners(np.array([(0, 0), (width, 0), (0, height), (width, height)]), piece.matrix)
-        ranges = (np.sort([first, last - size], axis=0) for first, last in (piece.focus, frame))
-        corner = np.random.uniform(*np.clip(next(ranges), *next(ranges))).round()
+        on_focus, in_frame = (np.sort([a, b - size], axis=0) for a, b in (piece.focus, frame))
+        corner = np.random.uniform(*on_focus.clip(*in_frame)).round()
         matrix = np.column_stack([piece.matrix[:, :2], -corner])
         amplitudes = from_log_grey(motion.move_image(original.grey, matrix, size=tuple(size)))
         parts, kept = visible_parts(original.shapes, matrix, tuple(size))
-        if not kept.any() and np.random.random() < 0.25:  # as in a scene that has no water
+        if not kept.any() and np.random.random() < OWN_GAIN_PROB:
             amplitudes /= max(clutter_level(amplitudes), 1)
         canvas[top:bottom, left:right] = to_log_grey(as_another_sensor(amplitudes))
         boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
