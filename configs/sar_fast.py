@@ -47,7 +47,7 @@ test_dataloader = dict(
 
 optim_wrapper = dict(optimizer=dict(type='ConvMuon', lr=0.01))
 ample_targets = 1000  # with fewer, --data raises the weight decay in proportion
-fine_tune_rate = 0.3  # --from multiplies the rate by this
+transfer_rate = 4  # for --from a model of other classes: trained weights are larger, and move less
 auto_scale_lr = dict(enable=False, base_batch_size=3)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.05, end=1, convert_to_iter_based=True),

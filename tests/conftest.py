@@ -79,6 +79,20 @@ def mstar_tree(tmp_path):
 
 
 @pytest.fixture
+def hulls():
+    """A speckled sea with an oval ship in each box."""
+
+    def make(boxes, shape=(300, 400)):
+        pixels, (y, x) = np.random.default_rng(0).rayleigh(100, shape), np.indices(shape) + 0.5
+        for x1, y1, x2, y2 in boxes:
+            inside = np.hypot((2 * x - x1 - x2) / (x2 - x1), (2 * y - y1 - y2) / (y2 - y1)) < 1
+            pixels[inside] += 1500
+        return pixels.astype(np.uint16)
+
+    return make
+
+
+@pytest.fixture
 def pictures(tmp_path):
     return random_set(tmp_path / 'originals', seed=0)
 

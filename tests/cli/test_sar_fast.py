@@ -101,15 +101,14 @@ def test_the_scale_suits_the_targets(lengths, scale):
     assert fit_scale([LabelledImage('scene.tif', 600, 600, targets)]) == scale
 
 
-def test_scarce_targets_raise_the_decay_and_a_start_lowers_the_rate(config, ships, trained, capsys):
+def test_scarce_targets_raise_the_decay_of_a_fresh_run(config, ships, trained, capsys):
     def optimizer(*options):
         capsys.readouterr()
         run('config', config, '--data', ships, *options)
         return Config.fromstring(capsys.readouterr().out, '.py').optim_wrapper.optimizer
 
     fresh, tuned = optimizer(), optimizer('--from', trained)
-    assert (fresh.lr, fresh.weight_decay) == pytest.approx((0.01, 0.5))
-    assert (tuned.lr, tuned.weight_decay) == pytest.approx((0.003, 0.05))
+    assert (fresh.weight_decay, tuned.weight_decay) == pytest.approx((0.5, 0.05))
 
 
 def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkeypatch, capsys):
@@ -122,3 +121,12 @@ def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkey
         assert best.centre == pytest.approx((26, 23), abs=3)
     assert re.findall('it is in (.*)[.]', capsys.readouterr().out) == ['float32', 'int8']
     assert sizes[1] < 0.8 * sizes[0]
+
+
+def test_a_start_of_other_classes_raises_the_rate(config, ships, mstar_tree, trained, capsys):
+    rates = []
+    for data in (ships, mstar_tree):
+        capsys.readouterr()
+        run('config', config, '--data', data, '--from', trained)
+        rates.append(Config.fromstring(capsys.readouterr().out, '.py').optim_wrapper.optimizer.lr)
+    assert rates == pytest.approx([0.01, 0.04])

@@ -52,8 +52,10 @@ def assert_agree(exported, portable, image, **settings):
 @pytest.mark.parametrize(
     ('shape', 'scale'), [((300, 400), None), ((257, 1500), None), ((300, 400), 1.3)]
 )
-def test_the_centre_head_agrees_at_any_size(ships, sea, shape, scale):
-    assert_agree(ships / 'model.onnx', ships / 'alone.safetensors', sea(SHIPS, shape), scale=scale)
+def test_the_centre_head_agrees_at_any_size(ships, hulls, shape, scale):
+    assert_agree(
+        ships / 'model.onnx', ships / 'alone.safetensors', hulls(SHIPS, shape), scale=scale
+    )
 
 
 @pytest.mark.parametrize('keep_ratio', [False, True])
@@ -69,18 +71,18 @@ def test_an_ssd_agrees_however_it_frames_an_image(tiny_run, tmp_path, keep_ratio
     assert_agree(out, model, image, score_thr=0.02)
 
 
-def test_onnxruntime_alone_runs_it(ships):
+def test_onnxruntime_alone_runs_it(ships, hulls):
     image = np.full((200, 330, 1), 36, np.float32)
     inputs = dict(least_score=np.array(0.3, np.float32), zoom=np.array(1, np.float32))
     session = onnxruntime.InferenceSession(ships / 'model.onnx')
     assert session.run(None, dict(inputs, image=image))[0].shape == (0, 4)
-    image[50:62, 40:80] = 160
+    image[hulls(SHIPS[:1], (200, 330)) > 1000] = 160
     (box,), _, (label,) = session.run(None, dict(inputs, image=image))
-    assert label == 0 and box == pytest.approx(SHIPS[0], abs=3)
+    assert label == 0 and box == pytest.approx(SHIPS[0], abs=4)
 
 
-def test_predicting_with_an_export_loads_no_torch(ships, sea, tmp_path):
-    Image.fromarray(sea(SHIPS)).save(image := tmp_path / 'sea.png')
+def test_predicting_with_an_export_loads_no_torch(ships, hulls, tmp_path):
+    Image.fromarray(hulls(SHIPS)).save(image := tmp_path / 'sea.png')
     program = (
         'import sys; sys.modules.update(torch=None, cv2=None, mmdet=None, onnx=None); '
         'from mmorbit.cli import main; sys.exit(main())'

@@ -98,7 +98,7 @@ def test_the_labels_offset_does_not_turn(folder, same_sensor):
     offsets = []
     for grey, boxes, _ in map(mosaic, range(16)):
         patches, count = ndimage.label(grey > 90)
-        echoes = np.fliplr(ndimage.center_of_mass(patches, patches, range(1, count + 1))) + 0.5
+        echoes = np.flip(ndimage.center_of_mass(patches, patches, range(1, count + 1)), -1) + 0.5
         for centre in (boxes[:, :2] + boxes[:, 2:]) / 2:
             offsets.append(min(centre - echoes, key=np.linalg.norm))
     assert np.median(np.linalg.norm(np.subtract(offsets, (4, 0)), axis=1)) == pytest.approx(4, 0.05)

@@ -5,6 +5,7 @@ from pycocotools.coco import COCO
 import mmorbit
 from mmorbit.cli import main
 from mmorbit.shipped import shipped_models
+from mmorbit.weights.exported import export_of
 
 
 def test_each_shipped_model_is_small_and_has_a_card(root):
@@ -24,3 +25,15 @@ def test_spacecraft_parts_outlines_the_wings_of_new_spacecraft(tmp_path, monkeyp
         drawn = sum((one.whole_mask(512, 512) for one in found), np.zeros((512, 512))) > 0
         both, either = both + (true & drawn).sum(), either + (true | drawn).sum()
     assert both / either == pytest.approx(1, abs=0.25)
+
+
+def test_sar_ships_finds_ships_and_its_export_is_current(hulls):
+    ships = [(40, 50, 80, 62), (300, 200, 312, 236), (200, 100, 212, 106)]
+    found = mmorbit.Detector('sar-ships')(hulls(ships))
+    assert np.allclose(sorted(one.box for one in found), sorted(ships), atol=4)
+    assert export_of(shipped_models()['sar-ships'])
+
+
+@pytest.mark.parametrize('name', ['umbra_mount_yasur.tiff', 'Spain_7370579_S1Hand.tif'])
+def test_sar_ships_knows_land(real_data, name):
+    assert len(mmorbit.Detector('sar-ships')(real_data / 'rasters' / name)) <= 1

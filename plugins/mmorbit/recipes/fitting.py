@@ -19,6 +19,7 @@ from mmorbit.labels.records import LabelledImage
 from mmorbit.recipes import anchors, folder
 from mmorbit.recipes.loading import as_folder, use_mstar
 from mmorbit.survey import DataSource, cached_survey
+from mmorbit.survey.classes import class_key
 from mmorbit.survey.imagery import choose_rule
 from mmorbit.survey.summary import check_trainable, short_summary
 from mmorbit.weights.portable import keeps_scale
@@ -34,7 +35,7 @@ def prepare_training(
     """`start` is a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
     recipe_fits = config.pop('fit_anchors', False)
     magnification = config.pop('magnification', 1)
-    ample_targets, fine_tune_rate = config.pop('ample_targets', 0), config.pop('fine_tune_rate', 1)
+    ample_targets, transfer_rate = config.pop('ample_targets', 0), config.pop('transfer_rate', 1)
     described = None
     if start:
         trained = open_trained(start)
@@ -43,7 +44,6 @@ def prepare_training(
         start, config.load_from = Path(config.load_from), None  # mmengine cannot open its own files
     if start:
         config.model.backbone.init_cfg = None
-        config.optim_wrapper.optimizer.lr *= fine_tune_rate
         hook = {'type': 'FineTuneHook', 'source': str(start.absolute())}
         config.custom_hooks = [*config.get('custom_hooks', []), hook]
     if not source or use_mstar(config, source):
@@ -61,6 +61,8 @@ def prepare_training(
     say(short_summary(survey, rule))
     if described:  # its head is only of use with its own anchors
         config.model = described.network
+        if set(map(class_key, described.classes)).isdisjoint(map(class_key, survey.classes)):
+            config.optim_wrapper.optimizer.lr *= transfer_rate
     if masks := folder.predicts_masks(config):
         folder.require_outlines(survey)
 
