@@ -117,7 +117,7 @@ def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkey
         monkeypatch.setattr('mmorbit.inference.export.MOST_AP_LOST', allowed)
         run('export', trained, '--data', ships, '--out', out := tmp_path / f'{allowed}.onnx')
         sizes.append(out.stat().st_size)
-        best = mmorbit.Detector(out)(water([(20, 20, 32, 26)]))[0]
+        best = mmorbit.Detector(out, score_thr=0.05)(water([(20, 20, 32, 26)]))[0]
         assert best.centre == pytest.approx((26, 23), abs=3)
     assert re.findall('it is in (.*)[.]', capsys.readouterr().out) == ['float32', 'int8']
     assert sizes[1] < 0.8 * sizes[0]

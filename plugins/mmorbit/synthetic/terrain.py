@@ -33,7 +33,9 @@ def _fractal(side: int, wavelength: float, roughness: float) -> np.ndarray:
     weight = 1.0
     while wavelength > 2.5:
         count = int(side / wavelength) + 3
-        total = cv2.resize(total, (count, count), interpolation=cv2.INTER_CUBIC)
+        total = np.asarray(
+            cv2.resize(total, (count, count), interpolation=cv2.INTER_CUBIC), np.float32
+        )
         total += weight * np.random.standard_normal((count, count))
         wavelength, weight = wavelength / 2, weight * roughness
     return cv2.resize(total, (side, side), interpolation=cv2.INTER_CUBIC) / total.std()
