@@ -1,19 +1,20 @@
 """Instance masks with no proposals: every pixel names its class and points at its object."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from mmcv.cnn import ConvModule
 from mmdet.models.dense_heads.base_mask_head import BaseMaskHead
 from mmdet.registry import MODELS
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, pixel_shuffle
+from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
 from mmorbit.imagery.grouping import NOBODY, group_votes
-from mmorbit.models.merging import MergesPyramid, added
 from mmorbit.models.voting_losses import FAINTEST, Ballots, object_losses, sides_of
 
 STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
@@ -27,7 +28,7 @@ SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the 
 
 
 @MODELS.register_module()
-class VotingMaskHead(MergesPyramid, BaseMaskHead):
+class VotingMaskHead(BaseMaskHead):
     """For `SingleStageInstanceSegmentor`, over a pyramid whose finest map has a stride of 4.
 
     A pixel gives class probabilities, a vote for its object's centre, the radius in which that
@@ -51,7 +52,10 @@ class VotingMaskHead(MergesPyramid, BaseMaskHead):
         super().__init__()
         self.num_classes = num_classes
         self.test_cfg = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300, **(test_cfg or {})}
-        self.add_merging(in_channels, num_convs, norm_cfg)
+        norm = norm_cfg or {'type': 'BN'}
+        convolution = partial(ConvModule, in_channels, in_channels, 3, padding=1, norm_cfg=norm)
+        self.coarse = nn.Sequential(*(convolution() for _ in range(num_convs)))
+        self.fine = convolution()
         self.conv_classes = nn.Conv2d(in_channels, CLASS_ROWS * (num_classes + 1), 1)
         self.conv_votes = nn.Conv2d(in_channels, 2 + FREE_DIMENSIONS + 2, 1)
         for layer in (self.conv_classes, self.conv_votes):
@@ -62,9 +66,12 @@ class VotingMaskHead(MergesPyramid, BaseMaskHead):
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Class logits at a stride of 2, with the background last, and raw votes at 4."""
-        features = self.merged(maps)
+        total = maps[-1]
+        for level in maps[-2:0:-1]:
+            total = _added(total, level)
+        features = self.fine(_added(self.coarse(total), maps[0]))
         rows = self.conv_classes(features).unflatten(1, (-1, CLASS_ROWS))
-        logits = added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
+        logits = _added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
         return logits, self.conv_votes(features)
 
     def loss_by_feat(
@@ -156,6 +163,10 @@ class VotingMaskHead(MergesPyramid, BaseMaskHead):
                     outline = np.zeros_like(chance)
                     outline.flat[pixels[own]] = likely[own]
                     yield float(score), label, outline
+
+
+def _added(coarser: Tensor, finer: Tensor) -> Tensor:
+    return finer + interpolate(coarser, finer.shape[2:], mode='bilinear')
 
 
 def _chances(logits: Tensor) -> Tensor:
