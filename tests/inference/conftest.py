@@ -14,7 +14,7 @@ class BrightPatches:
     def __init__(self):
         self.masks, self.shapes = False, []
 
-    def __call__(self, image, shape):
+    def __call__(self, image, shape, zoom=1):
         self.shapes.append(image.shape[:2])
         patches, _ = ndimage.label(image[..., 0] > 100)
         return [

@@ -2,19 +2,24 @@ import json
 import shutil
 import subprocess
 import sys
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import onnxruntime
 import pytest
+import torch
+from mmdet.registry import MODELS
+from mmengine import Config
 from PIL import Image
 
 import mmorbit
 from mmorbit.cli import main
+from mmorbit.datasets import SpacecraftDataset
 from mmorbit.errors import MMOrbitError
-from mmorbit.inference.export import graph
+from mmorbit.inference.export import framing
 from mmorbit.shipped import shipped_models
-from mmorbit.weights.portable import read_description, read_weights, write_model
+from mmorbit.weights.portable import ModelDescription, read_description, read_weights, write_model
 
 SHIPS = [(40, 50, 80, 62), (300, 200, 312, 236)]
 
@@ -46,7 +51,10 @@ def assert_agree(exported, portable, image, **settings):
             ),
         )
         assert twin.label == one.label and twin.score == pytest.approx(one.score, abs=0.02)
-        assert twin.box == pytest.approx(one.box, abs=0.5)
+        if one.mask is None:
+            assert twin.box == pytest.approx(one.box, abs=0.5)
+        else:
+            assert (twin.shape ^ one.shape).area < 0.05 * one.shape.area
 
 
 @pytest.mark.parametrize(
@@ -73,23 +81,27 @@ def test_an_ssd_agrees_however_it_frames_an_image(tiny_run, tmp_path, keep_ratio
 
 def test_onnxruntime_alone_runs_it(ships, hulls):
     image = np.full((200, 330, 1), 36, np.float32)
-    inputs = dict(least_score=np.array(0.3, np.float32), zoom=np.array(1, np.float32))
     session = onnxruntime.InferenceSession(ships / 'model.onnx')
-    assert session.run(None, dict(inputs, image=image))[0].shape == (0, 4)
+    assert session.run(None, dict(image=image))[0].shape == (0, 4)
     image[hulls(SHIPS[:1], (200, 330)) > 1000] = 160
-    (box,), _, (label,) = session.run(None, dict(inputs, image=image))
+    (box,), _, (label,) = session.run(None, dict(image=image))
     assert label == 0 and box == pytest.approx(SHIPS[0], abs=4)
+    assert not len(session.run(None, dict(image=image, least_score=np.ones((), np.float32)))[0])
 
 
-def test_predicting_with_an_export_loads_no_torch(ships, hulls, tmp_path):
-    Image.fromarray(hulls(SHIPS)).save(image := tmp_path / 'sea.png')
+def predict_without_torch(model, image):
     program = (
         'import sys; sys.modules.update(torch=None, cv2=None, mmdet=None, onnx=None); '
         'from mmorbit.cli import main; sys.exit(main())'
     )
-    arguments = ['predict', ships / 'model.onnx', image, '--out', tmp_path / 'out']
+    arguments = ['predict', model, image, '--out', image.parent / 'out']
     subprocess.run([sys.executable, '-c', program, *arguments], check=True)
-    assert len(json.loads((tmp_path / 'out/detections.json').read_bytes())) == 2
+    return json.loads((image.parent / 'out/detections.json').read_bytes())
+
+
+def test_predicting_with_an_export_loads_no_torch(ships, hulls, tmp_path):
+    Image.fromarray(hulls(SHIPS)).save(image := tmp_path / 'sea.png')
+    assert len(predict_without_torch(ships / 'model.onnx', image)) == 2
 
 
 def test_an_export_is_used_until_its_model_changes(ships, tmp_path):
@@ -106,13 +118,51 @@ def test_a_damaged_export_is_named(ships, tmp_path):
         mmorbit.Detector(path)
 
 
-def test_a_graph_that_disagrees_is_not_written(ships, tmp_path, monkeypatch, error_line):
-    monkeypatch.setattr(graph, '_resized', lambda size, step, zoom: (1.5 * size * zoom).floor())
-    assert 'disagrees with PyTorch' in error_line('export', ships, '--out', tmp_path / 'a.onnx')
+@pytest.mark.parametrize('model', ['sar-ships', 'spacecraft-parts'])
+def test_a_graph_that_disagrees_is_not_written(model, tmp_path, monkeypatch, error_line):
+    monkeypatch.setattr(framing, '_resized', lambda size, step, zoom: (1.5 * size * zoom).floor())
+    assert 'disagrees with PyTorch' in error_line('export', model, '--out', tmp_path / 'a.onnx')
     assert not list(tmp_path.iterdir())
 
 
-def test_a_mask_model_is_refused(tmp_path, error_line):
-    assert 'only box models' in error_line(
-        'export', 'spacecraft-parts', '--out', tmp_path / 'a.onnx'
-    )
+@pytest.fixture(scope='module')
+def parts(tmp_path_factory):
+    out = tmp_path_factory.mktemp('parts') / 'parts.onnx'
+    assert main(['export', 'spacecraft-parts', '--out', str(out)]) == 0
+    return out
+
+
+@pytest.fixture(scope='module')
+def render():
+    pipeline = [dict(type='LoadImageFromFile')]
+    return SpacecraftDataset(split='train', spacecraft=4, views=2, size=256, pipeline=pipeline)[0][
+        'img'
+    ]
+
+
+@pytest.mark.parametrize('margin', [0, 200])  # with which it takes a closer look
+def test_the_voting_head_agrees(parts, render, margin):
+    assert_agree(parts, 'spacecraft-parts', np.pad(render, ((margin, 0), (0, 2 * margin), (0, 0))))
+
+
+def test_outlining_with_an_export_loads_no_torch(parts, render, tmp_path):
+    Image.fromarray(render[..., ::-1]).save(image := tmp_path / 'craft.png')
+    assert 'segmentation' in predict_without_torch(parts, image)[0]
+
+
+def test_mask_rcnn_agrees_and_may_find_nothing(root, render, tmp_path):
+    torch.manual_seed(0)
+    network = Config.fromfile(root / 'tests/tiny_rsd_config.py').model
+    weights = {key: value.numpy() for key, value in MODELS.build(deepcopy(network)).state_dict().items()}
+    weights['roi_head.mask_head.conv_logits.weight'] *= 300  # or all its pixels would be near 0.5
+    weights['roi_head.mask_head.conv_logits.bias'] *= 0
+    framing = [dict(type='Resize', scale=(128, 128), keep_ratio=True)]
+    described = ModelDescription(['wing', 'dish'], network.to_dict(), framing, 0.05)
+    write_model(model := tmp_path / 'rsd.safetensors', described, weights)
+    out = tmp_path / 'other.onnx'
+    assert main(['export', str(model), '--out', str(out)]) == 0
+    for image in (render[::2, ::2], render[:70, 60:188]):
+        assert_agree(
+            out, model, np.random.default_rng(0).integers(0, 30, image.shape, np.uint8) | image
+        )
+    assert mmorbit.Detector(out, score_thr=1)(render) == []

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import mmorbit
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scanning import Sighting, merged
+from mmorbit.weights.portable import read_description, write_model
 
 
 def scattered(rng, shape):
@@ -35,6 +38,19 @@ def test_each_target_is_found_once_and_whole_wherever_the_seams_fall(model, netw
     assert set(network.shapes) == {(128, 128)}
     if network.masks:
         assert (sum(one.whole_mask(*shape) for one in found) == (picture > 100)).all()
+
+
+@pytest.mark.parametrize('seed', range(16))
+def test_a_network_of_any_size_finds_them_in_little_more_than_the_scene(model, network, sea, seed):
+    steps = [{'type': 'Radiometry'}, {'type': 'Resize', 'scale_factor': 1.0}]
+    write_model(model, replace(read_description(model), preprocessing=steps), {})
+    rng = np.random.default_rng(seed)
+    shape, detector = rng.integers(130, 500, 2).tolist(), mmorbit.Detector(model, units='optical')
+    detector(np.ones(shape, np.uint8))
+    assert np.prod(network.shapes, axis=1).sum() < 1.25 * np.prod(shape)
+    boxes = scattered(rng, shape)
+    found = detector((sea(boxes, shape) // 5).astype(np.uint8))
+    assert sorted(one.box for one in found) == sorted(boxes)
 
 
 def test_ships_whose_boxes_overlap_stay_two():

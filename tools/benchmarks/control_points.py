@@ -19,7 +19,7 @@ def main() -> None:
         with spline_through([other for other in points if other is not point], crs) as spline:
             place, pixel = Georeference(spline, crs, size), np.array([[point.col, point.row]])
             off = place.to_pixels(np.array([[point.x, point.y]]), crs) - pixel
-            misses.append(np.linalg.norm(place.metres(pixel) @ off[0]))
+            misses.append(np.linalg.norm(place.metres(pixel)[0] @ off[0]))
     median, ninetieth = np.percentile(misses, [50, 90])
     print(f'{len(points)} points: median {median:.1f} m, 90th percentile {ninetieth:.1f} m')
 

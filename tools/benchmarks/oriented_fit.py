@@ -35,7 +35,7 @@ def main() -> None:
                 )
                 axis = np.degrees(np.arctan2(along[0], -along[1]))
                 truths.append((np.hypot(*along), np.hypot(*across), axis))
-                fit = measured(Detection('ship', 1, (x1, y1, x2, y2)), scene)
+                (fit,) = measured([Detection('ship', 1, (x1, y1, x2, y2))], scene)
                 fits.append((fit.length, fit.width, fit.axis))
                 sides = sorted([x2 - x1, y2 - y1], reverse=True)
                 boxes.append((*sides, 90 * (x2 - x1 > y2 - y1)))

@@ -1,4 +1,4 @@
-"""Write a box model as ONNX, which predicts faster and without PyTorch."""
+"""Write a model as ONNX, which predicts faster and without PyTorch."""
 
 import argparse
 from pathlib import Path

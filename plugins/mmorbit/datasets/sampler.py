@@ -1,6 +1,6 @@
 """Epochs of a fixed length, whose every sample can be drawn again exactly."""
 
-from collections.abc import Iterator, Sized
+from collections.abc import Callable, Iterator, Sized
 from typing import Any
 
 import numpy as np
@@ -10,21 +10,25 @@ from torch.utils.data import Sampler
 
 
 class Draw(int):
-    """A dataset index that carries the seed for its augmentation."""
+    """A dataset index that carries the seed for its augmentation, and the share of the run done."""
 
     seed: tuple[int, int]
+    progress = 0.0
 
 
 class SeededByDraw:
     """Dataset mix-in: a sample depends on its draw, and not on the worker or a resume."""
 
+    progress = 0.0
+
     def __getitem__(self, index: int) -> Any:
         if isinstance(index, Draw):
             np.random.seed(index.seed)  # mmdet's transforms use the global generator
+            self.progress = index.progress
         return super().__getitem__(int(index))  # type: ignore[misc]
 
     def prepare_data(self: Any, idx: int) -> Any:
-        """`TargetMosaic` draws further samples from `dataset`."""
+        """`TargetMosaic` draws further samples from `dataset`, and follows its `progress`."""
         return self.pipeline(self.get_data_info(idx) | {'dataset': self})
 
 
@@ -39,6 +43,7 @@ class FixedLengthSampler(Sampler[int]):
         self.size, self.seed, self.epoch = len(dataset), seed, 0
         self.rank, self.world_size = get_dist_info()
         self.samples = -(-samples // self.world_size) * self.world_size
+        self.progress_at: Callable[[float], float] = lambda epochs: 0.0  # the loop replaces it
 
     def __len__(self) -> int:
         return self.samples // self.world_size
@@ -54,5 +59,5 @@ class FixedLengthSampler(Sampler[int]):
             if sweep not in orders:
                 orders[sweep] = np.random.default_rng([self.seed, sweep]).permutation(self.size)
             draw = Draw(orders[sweep][place])
-            draw.seed = (self.seed, number)
+            draw.seed, draw.progress = (self.seed, number), self.progress_at(number / self.samples)
             yield draw

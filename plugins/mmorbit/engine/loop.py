@@ -55,6 +55,7 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
             self.position = runner.message_hub.get_info(POSITION, float(self._iter))
         if isinstance(self.dataloader.sampler, FixedLengthSampler):
             self.dataloader.sampler.seed = runner.seed  # a resume restores it after the build
+            self.dataloader.sampler.progress_at = self._progress_at
         if runner.val_loop is not None:
             images = len(runner.val_loop.dataloader.sampler)
             self.budget.validation_steps = images / self.dataloader.batch_sampler.batch_size
@@ -90,6 +91,12 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         share = self.budget.record_step(time.monotonic() - started)
         advance = _agreed((self._max_iters - self.position) * share) if self.stretched else 1.0
         self._move_to(self.position + advance)
+
+    def _progress_at(self, epochs: float) -> float:
+        """Samples are drawn ahead of the steps, so `position` would differ after a resume."""
+        return (
+            self.position if self.stretched else epochs * len(self.dataloader)
+        ) / self._max_iters
 
     def _move_to(self, position: float) -> None:
         before, self.position = self.position, position

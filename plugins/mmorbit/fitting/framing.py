@@ -12,6 +12,7 @@ SMALLEST_INPUT, LARGEST_INPUT, SCENE_INPUT = 256, 800, 512
 SIZE_STEP = 32
 MOST_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
 OVERLAP = 0.25
+COARSEST_CELLS = 40  # across a window of sar_fast
 CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 
 
@@ -77,18 +78,30 @@ def tile(extent: Window, window: int) -> list[tuple[Window, Window]]:
     return grid(extent, window) if needs_windows(extent, window) else [(extent, extent)]
 
 
-def grid(extent: Window, window: int, overlap: float = OVERLAP) -> list[tuple[Window, Window]]:
-    """As `tile`, but with no window larger than `window`."""
-    columns, rows = (_spans(extent[axis], extent[axis + 2], window, overlap) for axis in (0, 1))
+def grid(
+    extent: Window, window: int, overlap: float = OVERLAP, snug: bool = False
+) -> list[tuple[Window, Window]]:
+    """As `tile`, but even a little more than `window` is cut up.
+
+    `snug` windows are no larger than needed, and start where a network's cells would on the whole.
+    """
+    columns, rows = (_spans(*extent[axis::2], window, overlap, snug) for axis in (0, 1))
     return [
         ((x[0], y[0], x[1], y[1]), (x[2], y[2], x[3], y[3]))
         for y, x in itertools.product(rows, columns)
     ]
 
 
-def _spans(first: int, last: int, window: int, overlap: float) -> list[tuple[int, int, int, int]]:
+def _spans(
+    first: int, last: int, window: int, overlap: float, snug: bool
+) -> list[list[int]]:
     side = min(window, last - first)
     count = 1 + int(np.ceil((last - first - side) / (window * (1 - overlap))))
-    starts = np.linspace(first, last - side, count).round().astype(int).tolist()
-    borders = [first, *((a + b + side) // 2 for a, b in itertools.pairwise(starts)), last]
-    return [(start, start + side, borders[n], borders[n + 1]) for n, start in enumerate(starts)]
+    if snug:
+        side = min(int(np.ceil((last - first + (count - 1) * window * overlap) / count)), side)
+    starts = np.linspace(first, last - side, count).round().astype(int)
+    ends = starts + side
+    if snug:
+        starts -= (starts - first) % max(window // COARSEST_CELLS, 1)
+    borders = np.r_[first, (starts[1:] + ends[:-1]) // 2, last]
+    return np.column_stack([starts, ends, borders[:-1], borders[1:]]).tolist()

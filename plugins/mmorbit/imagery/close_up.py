@@ -1,14 +1,40 @@
-"""How far to enlarge targets that take up little of a picture."""
+"""Enlarging targets that take up little of a picture."""
+
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from mmorbit.imagery.raster import Window
+from mmorbit.imagery.votes import Votes
 
 FILL = 0.7  # of the picture's longer side
 MOST_ZOOM = 2.0
 LEAST_ZOOM = 1.05  # a smaller step is not worth a second pass
 MARGIN = 0.15, 20  # a share of the targets' span, and pixels
 EDGE = 4  # pixels
+
+
+def closer_look(
+    glance: Votes, look: Callable[[Window, list[int]], Votes], height: int, width: int
+) -> Votes:
+    """`look` runs the network on a window of its input, enlarged to a height and width."""
+
+    def nearer(window: Window, zoom: float) -> Votes:
+        size = np.subtract(window[2:], window[:2])
+        enlarged = np.rint(zoom * size).astype(int)
+        votes = look(window, enlarged[::-1].tolist())
+        return replace(votes, window=window, zooms=tuple(enlarged / size))
+
+    boxes = glance.likely_boxes()
+    boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
+    if (zoom := close_up_zoom(boxes, max(height, width))) == 1:
+        return glance
+    window, whole = _window_around(boxes, height, width), (0, 0, width, height)
+    votes = nearer(window, zoom)
+    if _is_cut(votes.likely_boxes(), window, whole):  # the glance missed a part, of unknown length
+        return nearer(whole, zoom**0.5)
+    return votes
 
 
 def close_up_zoom(boxes: np.ndarray, side: float) -> float:
@@ -20,7 +46,7 @@ def close_up_zoom(boxes: np.ndarray, side: float) -> float:
     return zoom if zoom >= LEAST_ZOOM else 1
 
 
-def close_up_window(boxes: np.ndarray, height: int, width: int) -> Window:
+def _window_around(boxes: np.ndarray, height: int, width: int) -> Window:
     """All of `boxes`, with room for the parts that a first look missed."""
     corners = boxes.reshape(-1, 2)
     margin = MARGIN[0] * np.ptp(corners, axis=0).max() + MARGIN[1]
@@ -29,7 +55,7 @@ def close_up_window(boxes: np.ndarray, height: int, width: int) -> Window:
     return left, top, right, bottom
 
 
-def is_cut(boxes: np.ndarray, window: Window, picture: Window) -> bool:
+def _is_cut(boxes: np.ndarray, window: Window, picture: Window) -> bool:
     """Whether a box reaches a side of `window` that is not the picture's own."""
     reaching = (boxes - window) * (1, 1, -1, -1) < EDGE
     return bool((reaching & np.not_equal(window, picture)).any())

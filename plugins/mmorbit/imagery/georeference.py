@@ -35,16 +35,16 @@ class Georeference:
         rows, columns = self.transformer.rowcol(east, north, op=np.positive)
         return np.column_stack([columns, rows])
 
-    def metres(self, pixel: np.ndarray) -> np.ndarray:
-        """The matrix from a step in pixels, at `pixel`, to metres east and north."""
-        here, *beside = np.radians(self.to_world(pixel + np.array([(0, 0), (1, 0), (0, 1)])))
-        bulge = 1 - ECCENTRICITY_SQUARED * np.sin(here[1]) ** 2
-        radii = np.array([np.cos(here[1]), (1 - ECCENTRICITY_SQUARED) / bulge])
-        return ((np.array(beside) - here) * radii * EQUATOR_RADIUS / np.sqrt(bulge)).T
+    def metres(self, pixels: np.ndarray) -> np.ndarray:
+        """At each of `pixels`, the matrix from a step in pixels to metres east and north."""
+        here, *beside = (np.radians(self.to_world(pixels + step)) for step in np.eye(3, 2, -1))
+        bulge = 1 - ECCENTRICITY_SQUARED * np.sin(here[:, 1]) ** 2
+        radii = np.array([np.cos(here[:, 1]), (1 - ECCENTRICITY_SQUARED) / bulge]) / np.sqrt(bulge)
+        return ((np.array(beside) - here) * radii.T * EQUATOR_RADIUS).transpose(1, 2, 0)
 
     def spacing(self) -> float:
         """The side, in metres, of a square as large as the middle pixel."""
-        return float(np.sqrt(abs(np.linalg.det(self.metres(self.centre)))))
+        return float(np.sqrt(abs(np.linalg.det(self.metres(self.centre)[0]))))
 
     def _on_map(self, pixels: np.ndarray) -> np.ndarray:
         return np.column_stack(self.transformer.xy(pixels[:, 1], pixels[:, 0], offset='ul'))

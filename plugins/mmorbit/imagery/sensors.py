@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import cv2
 import numpy as np
 
 from mmorbit.imagery.motion import zoom as factor_within
@@ -10,12 +11,16 @@ LOOKS = (1, 2, 4, 8)
 SPECKLE_SIDE = 512
 CONTRASTS, GAINS = (0.75, 1.4), (0.7, 1.5)
 NOISE_FLOORS = (0.5, 2)  # over the clutter
+BLURS = (0.5, 1.2)  # pixels
 SATURATIONS, LEAST_CEILING = (0.3, 0.9), 2  # of the brightest pixel, and over the clutter
 
 
 def as_another_sensor(amplitudes: np.ndarray) -> np.ndarray:
     """Amplitudes are over their clutter level, before and after. No data stays 0."""
-    stretched, noisy, speckled, saturated = np.random.random(4) < (0.4, 0.1, 0.15, 0.25)
+    chances = np.random.random(5) < (0.4, 0.1, 0.15, 0.25, 0.15)
+    stretched, noisy, speckled, saturated, blurred = chances
+    if blurred:  # more looks, or finer pixels than the radar resolves
+        amplitudes = cv2.GaussianBlur(amplitudes, (0, 0), factor_within(BLURS)) * (amplitudes > 0)
     if saturated:
         ceiling = factor_within(SATURATIONS) * float(amplitudes.max())
         amplitudes = np.minimum(amplitudes, max(ceiling, LEAST_CEILING))

@@ -12,10 +12,9 @@ from typing import Any
 
 import numpy as np
 import shapely
-from scipy.ndimage import uniform_filter
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.fitting.framing import OVERLAP, longer_side
+from mmorbit.fitting.framing import longer_side
 from mmorbit.imagery.radiometry import UNITS
 from mmorbit.imagery.raster import MOST_PICTURE_PIXELS
 from mmorbit.inference.detections import Detection
@@ -30,7 +29,6 @@ from mmorbit.weights.exported import SUFFIX, export_of
 from mmorbit.weights.portable import locate_model, read_description
 
 SCALES = (1 / 8, 8)
-LARGE_WINDOWS_OVERLAP = 0.1
 COARSEST = 4  # times the model's spacing
 RANGES = {
     'score_thr': (0, 1),
@@ -115,30 +113,30 @@ class Detector:
         buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
         area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
         if side := self._window_side(scene):
-            overlap = LARGE_WINDOWS_OVERLAP if self.description.keeps_scale else OVERLAP
-            found = scan(scene, self._network_for(side), side, overlap, area, watch)
+            any_size = self.description.keeps_scale
+            found = scan(scene, self._network_for(side), side, any_size, area, watch)
         else:
             watch(scene.extent, pixels := scene.read(scene.extent), 1)
             found = self.network(pixels, (scene.height, scene.width)) if pixels.any() else []
         inside = [one for one in found if area is None or shapely.intersects_xy(area, *one.centre)]
         shortest, longest = settings.min_length or 0, settings.max_length or math.inf
-        sized = (measured(one, scene) for one in sorted(inside, key=lambda one: -one.score))
+        sized = measured(sorted(inside, key=lambda one: -one.score), scene)
         return [one for one in sized if shortest <= (one.length or 0) <= longest]
 
     def _network_for(self, side: int) -> Network:
         """It takes windows of this side for the model's own."""
-        model = self.description
+        model, network = self.description, self.network
         shrinking = side / (model.window or model.input_size)
 
         def look(image: np.ndarray) -> list[Detection]:
             height, width = shape = image.shape[:2]
             if shrinking > 2:  # the network's own resizing would skip pixels
+                from scipy.ndimage import uniform_filter  # slow to import
+
                 image = uniform_filter(image, (int(shrinking) | 1,) * 2 + (1,))
             if model.keeps_scale:
-                return self.network(image, shape, zoom=1 / shrinking)
-            return self.network(
-                np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape
-            )
+                return network(image, shape, zoom=1 / shrinking)
+            return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
         return look
 

@@ -12,10 +12,30 @@ BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for ba
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
-def measured(found: Detection, scene: Scene) -> Detection:
+def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     place = scene.georeference
-    # Without a map, north is the top of the image.
-    to_ground = place.metres(found.centre) if place else np.diag([1.0, -1.0])
+    if not place or not found:  # without a map, north is the top of the image
+        return [_sized(one, scene, np.diag([1.0, -1.0]))[0] for one in found]
+    centres = np.array([one.centre for one in found])
+    found, outlines = list(found), [None] * len(found)
+    # From the top down, so that the file's blocks are still in the cache.
+    for number, to_ground in sorted(
+        enumerate(place.metres(centres)), key=lambda one: centres[one[0], 1]
+    ):
+        found[number], outlines[number] = _sized(found[number], scene, to_ground)
+    places = zip(
+        place.to_world(centres).tolist(), shapely.transform(outlines, place.to_world), strict=True
+    )
+    return [
+        replace(one, longitude=(east + 180) % 360 - 180, latitude=north, footprint=footprint)
+        for one, ((east, north), footprint) in zip(found, places, strict=True)
+    ]
+
+
+def _sized(
+    found: Detection, scene: Scene, to_ground: np.ndarray
+) -> tuple[Detection, shapely.Geometry]:
+    """With its outline in pixels."""
     box = np.array(found.box)
     if found.mask is not None:
         on_ground = shapely.transform(found.shape.convex_hull, lambda points: points @ to_ground.T)
@@ -27,19 +47,9 @@ def measured(found: Detection, scene: Scene) -> Detection:
         along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
         corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
         outline = shapely.Polygon(found.centre + corners)
-    found = replace(
-        found,
-        length=float(np.hypot(*along)),
-        width=float(np.hypot(*across)),
-        axis=float(np.degrees(np.arctan2(*along)) % 180),
-    )
-    if not place:
-        return found
-    longitude, latitude = place.to_world(found.centre[None])[0].tolist()
-    footprint = shapely.transform(outline, place.to_world)
-    return replace(
-        found, longitude=(longitude + 180) % 360 - 180, latitude=latitude, footprint=footprint
-    )
+    length, width = float(np.hypot(*along)), float(np.hypot(*across))
+    axis = float(np.degrees(np.arctan2(*along)) % 180)
+    return replace(found, length=length, width=width, axis=axis), outline
 
 
 def oriented_fit(

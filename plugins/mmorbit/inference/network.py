@@ -5,6 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import cv2
@@ -42,7 +43,7 @@ class TorchNetwork:
         threshold: float,
         precision: torch.dtype | None = None,
     ) -> None:
-        self.classes, self.threshold = description.classes, threshold
+        self.classes, self.threshold, self.busy = description.classes, threshold, Lock()
         self.framing, self.steps = description.framing, cache(self._steps)
         network = deepcopy(description.network)
         limits = network['test_cfg'] = network.get('test_cfg') or {}
@@ -64,9 +65,10 @@ class TorchNetwork:
         """
         packed = {'img': image, 'img_shape': image.shape[:2], 'ori_shape': image.shape[:2]}
         packed['scale_factor'] = (1.0, 1.0)  # unless a step resizes
-        for step in self.steps(zoom):
-            packed = step(packed)
-        with torch.autocast(self.device, self.precision, self.precision != torch.float32):
+        mixed = self.precision != torch.float32
+        with self.busy, torch.autocast(self.device, self.precision, mixed):  # it uses every core
+            for step in self.steps(zoom):
+                packed = step(packed)
             (result,) = self.model.test_step({key: [packed[key]] for key in packed})
         found = result.pred_instances
         return list(self._detections(found[found.scores >= self.threshold].cpu().numpy(), *shape))

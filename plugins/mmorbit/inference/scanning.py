@@ -1,19 +1,19 @@
 """Runs a network over a scene in windows, so that their seams do not show."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import grid, owned_by
+from mmorbit.fitting.framing import OVERLAP, grid, owned_by
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
+from mmorbit.threads import map_ahead
 
-READ_AHEAD = 2
+ANY_SIZE_OVERLAP = 0.1  # its windows are large
 EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
 SAME_TARGET_IOU = 0.5
 PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
@@ -36,38 +36,46 @@ def scan(
     scene: Scene,
     network: Network,
     side: int,
-    overlap: float,
+    any_size: bool,
     area: shapely.Geometry | None,
     watch: Watcher,
 ) -> list[Detection]:
-    """Windows that miss `area` are not read. What an edge cuts is looked at again."""
+    """Windows that miss `area` are not read. What an edge cuts is looked at again.
+
+    A network that takes `any_size` gets windows that are no larger than they need be.
+    """
+
+    def look(window: Window) -> tuple[Window, np.ndarray, list[Detection]]:
+        pixels = scene.read(window)
+        seen = network(pixels) if pixels.any() else []
+        return window, pixels, [found.moved(*window[:2]) for found in seen]
+
+    def sighting(found: Detection, window: Window, owned: bool) -> Sighting:
+        return Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
+
+    overlap = ANY_SIZE_OVERLAP if any_size else OVERLAP
     cores = {
         window: core
-        for window, core in grid(scene.extent, side, overlap)
+        for window, core in grid(scene.extent, side, overlap, snug=any_size)
         if area is None or area.intersects(shapely.box(*core))
     }
     sightings = []
-    for window, pixels in _read_ahead(scene, list(cores)):
+    for window, pixels, seen in map_ahead(look, cores):
         watch(window, pixels, len(cores))
-        for found in _look(network, window, pixels):
-            owned = owned_by(np.array([found.box]), cores[window])[0]
-            sightings.append(
-                Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
-            )
+        owned = owned_by(np.reshape([found.box for found in seen], (-1, 4)), cores[window])
+        sightings += map(sighting, seen, repeat(window), owned)
 
-    parts = [one for one in sightings if one.owned and one.cut]
-    sightings = [one for one in sightings if not one.cut]
-    again = [_over_the_cut(part, scene, side) for part in parts]
-    for part, (window, pixels) in zip(parts, _read_ahead(scene, again), strict=True):
-        seen = _look(network, window, pixels)
-        whole = max(
-            seen, key=lambda one: _share_inside(part.detection, one) * one.score, default=None
-        )
-        for found in seen:
-            owned = found is whole and _share_inside(part.detection, found) > PART_OF_TARGET
-            sightings.append(
-                Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
+    for small in (True, False) if any_size else (False,):
+        parts = [one for one in sightings if one.owned and one.cut]
+        sightings = [one for one in sightings if not one.cut]
+        again = [_over_the_cut(part, scene, side, small) for part in parts]
+        for (window, _, seen), part in zip(map_ahead(look, again), parts, strict=True):
+            whole = max(
+                seen, key=lambda one: _share_inside(part.detection, one) * one.score, default=None
             )
+            for found in seen:
+                is_it = found is whole and _share_inside(part.detection, found) > PART_OF_TARGET
+                sightings.append(sighting(found, window, is_it))
     return merged(sightings)
 
 
@@ -96,34 +104,20 @@ def merged(sightings: Sequence[Sighting]) -> list[Detection]:
     return kept
 
 
-def _look(network: Network, window: Window, pixels: np.ndarray) -> list[Detection]:
-    return [found.moved(*window[:2]) for found in network(pixels)] if pixels.any() else []
-
-
-def _read_ahead(scene: Scene, windows: Sequence[Window]) -> Iterator[tuple[Window, np.ndarray]]:
-    with ThreadPoolExecutor(1) as reader:  # one, since GDAL's handles cannot be shared
-        pending: deque[Future] = deque(reader.submit(scene.read, w) for w in windows[:READ_AHEAD])
-        for number, window in enumerate(windows):
-            if number + READ_AHEAD < len(windows):
-                pending.append(reader.submit(scene.read, windows[number + READ_AHEAD]))
-            yield window, pending.popleft().result()
-
-
 def _cut_sides(found: Detection, window: Window, scene: Scene, side: int) -> np.ndarray:
     """Left, top, right and bottom; the scene's own edges cut nothing that could be mended."""
     return np.not_equal(window, scene.extent) & (abs(np.subtract(found.box, window)) < EDGE * side)
 
 
-def _over_the_cut(part: Sighting, scene: Scene, side: int) -> Window:
+def _over_the_cut(part: Sighting, scene: Scene, side: int, small: bool) -> Window:
     """A window centred on the cut, as far as it can be with the part's other end inside."""
     first, last = np.reshape(part.detection.box, (2, 2))
     cut = _cut_sides(part.detection, part.window, scene, side).reshape(2, 2).astype(int)
     centre = part.detection.centre + (cut[1] - cut[0]) * (last - first) / 2
-    size, margin = (
-        np.minimum(side, scene.extent[2:]),
-        np.minimum(3 * EDGE * side, (side - last + first) / 2),
-    )
-    corner = np.clip(centre - size / 2, last + margin - side, first - margin)
+    wanted = np.minimum(np.ceil(3 * (last - first) + 8 * EDGE * side), side) if small else side
+    size = np.minimum(wanted, scene.extent[2:])
+    margin = np.minimum(3 * EDGE * side, (wanted - last + first) / 2)
+    corner = np.clip(centre - size / 2, last + margin - wanted, first - margin)
     x, y = np.rint(corner).clip(0, scene.extent[2:] - size).astype(int).tolist()
     return x, y, x + int(size[0]), y + int(size[1])
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Scene:
         self.name, self.raster, self.georeference = name, raster, georeference
         self.width, self.height = raster.width, raster.height
         self.extent: Window = (0, 0, self.width, self.height)
-        sample = raster.sample()
+        self.reading_lock, sample = Lock(), raster.sample()
         if not model.rule and model.window and sample.dtype != np.uint8:
             raise MMOrbitError(
                 f'{name} holds {sample.dtype}, but the model knows only 8-bit pictures as they '
@@ -41,8 +42,9 @@ class Scene:
         self.reading = plan_reading(sample, raster.bands, rule, name)
 
     def read(self, window: Window) -> np.ndarray:
-        pixels = network_input(self.raster.read(window), self.raster.bands, self.reading)
-        return np.ascontiguousarray(pixels)
+        with self.reading_lock:  # GDAL's handles cannot be shared
+            stored = self.raster.read(window)
+        return np.ascontiguousarray(network_input(stored, self.raster.bands, self.reading))
 
     def around(self, box: np.ndarray, margin: float) -> Window:
         """The whole pixels within `margin` of `box`."""

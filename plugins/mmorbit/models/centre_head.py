@@ -13,7 +13,7 @@ from mmengine.config import ConfigDict
 from mmengine.model import normal_init
 from mmengine.structures import InstanceData
 from torch import Tensor, nn
-from torch.nn.functional import avg_pool2d, cross_entropy, max_pool2d
+from torch.nn.functional import avg_pool2d, cross_entropy, linear, max_pool2d
 
 from mmorbit.models.centre_targets import claim_cells
 
@@ -65,13 +65,17 @@ class CentreHead(BaseDenseHead):
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Each cell's centre logit, class logits, and (x1, y1, x2, y2) in the input's pixels."""
-        features = self.hidden(maps[0])
+        # As one product: three convolutions with so few outputs would cost a third of the network.
+        layers = (self.conv_centres, self.conv_logits, self.conv_sides)
+        weight = torch.cat([layer.weight for layer in layers]).flatten(1)
+        bias = torch.cat([layer.get_parameter('bias') for layer in layers])
+        outputs = linear(self.hidden(maps[0]).permute(0, 2, 3, 1), weight, bias).float()
+        centres, logits, sides = outputs.permute(0, 3, 1, 2).split([1, self.num_classes, 4], dim=1)
         # A cell just outside a tiny target lies a negative distance from its side.
-        sides = (FIRST_DISTANCE + 1) * self.conv_sides(features).float().clamp(max=5).exp() - 1
+        sides = (FIRST_DISTANCE + 1) * sides.clamp(max=5).exp() - 1
         places = _places(sides)
         boxes = torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
-        centres, logits = self.conv_centres(features), self.conv_logits(features)
-        return centres.float(), logits.float(), self.stride * boxes
+        return centres, logits, self.stride * boxes
 
     def loss_by_feat(
         self,
@@ -113,26 +117,29 @@ class CentreHead(BaseDenseHead):
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        (scores, voted), config, results = self.peaks(centres, logits, boxes), self.test_cfg, []
-        for score, box, meta in zip(scores, voted, batch_img_metas, strict=True):
-            labels, rows, columns = torch.where(peak := score > config.score_thr)
-            limits = box.new_tensor(meta['img_shape'][1::-1]).repeat(2)
+        config, results = self.test_cfg, []
+        for *maps, meta in zip(centres, logits, boxes, batch_img_metas, strict=True):
+            scores, labels, voted = self.peaks(config.score_thr, *maps)
+            limits = voted.new_tensor(meta['img_shape'][1::-1]).repeat(2)
             found = InstanceData(
-                scores=score[peak],
-                labels=labels,
-                bboxes=box[:, rows, columns].T.clamp(min=0).minimum(limits),
+                scores=scores, labels=labels, bboxes=voted.clamp(min=0).minimum(limits)
             )
-            found = found[found.scores.argsort(descending=True)[: config.nms_pre]]
+            found = found[scores.argsort(descending=True)[: config.nms_pre]]
             results.append(self._bbox_post_process(found, config, rescale, img_meta=meta))
         return results
 
     @staticmethod
-    def peaks(centres: Tensor, logits: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-        """Each class's scores, which are 0 but at a peak, and the weighted mean of 3 x 3 boxes."""
-        central = centres.sigmoid()
-        peaks, trust = central * (central == max_pool2d(central, 3, 1, 1)), central * central + 1e-8
+    def peaks(
+        least_score: float | Tensor, centres: Tensor, logits: Tensor, boxes: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """One image's scores, labels and boxes. Each box is the weighted mean of 3 x 3 cells'."""
+        central = centres[None].sigmoid()
+        at_peak = (central == max_pool2d(central, 3, 1, 1)) & (central > least_score)
+        (cells,), trust = torch.where(at_peak.flatten()), central * central + 1e-8
         voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
-        return peaks * logits.softmax(dim=1), voted
+        scores = central.flatten()[cells, None] * logits.flatten(1)[:, cells].t().softmax(dim=1)
+        peaks, labels = torch.where(scores > least_score)
+        return scores[peaks, labels], labels, voted[0].flatten(1)[:, cells[peaks]].t()
 
     def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:
         """0 for the cells within a box that is labelled as a crowd, and 1 for the rest."""

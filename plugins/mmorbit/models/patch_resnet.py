@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-import torch
 from mmcv.cnn import ConvModule
 from mmdet.models.backbones.resnet import BasicBlock
 from mmdet.models.layers import ResLayer
 from mmdet.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
-from torch.nn.functional import pixel_unshuffle
 
 PATCH = 4
 
@@ -22,6 +20,7 @@ class PatchResNet(BaseModule):
         widths, blocks: The channels and basic blocks of each stage. Strides are 4, 8, 16 and so on.
 
     Example:
+        >>> import torch
         >>> maps = PatchResNet(widths=(8, 16), blocks=(1, 1))(torch.zeros(2, 1, 64, 32))
         >>> [tuple(level.shape[1:]) for level in maps]
         [(8, 16, 8), (16, 8, 4)]
@@ -44,8 +43,16 @@ class PatchResNet(BaseModule):
         )
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        patches = pixel_unshuffle(images, PATCH).contiguous(memory_format=torch.channels_last)
-        maps = [self.stem(patches)]
+        maps = [self.stem(_patches(images))]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         return tuple(maps[1:])
+
+
+def _patches(images: Tensor) -> Tensor:
+    """`pixel_unshuffle`, channels-last, in moves of one axis, which onnxruntime is quick at."""
+    count, channels, height, width = images.shape
+    rows, columns = height // PATCH, width // PATCH
+    patches = images.reshape(-1, PATCH, columns, PATCH).transpose(1, 2)
+    patches = patches.reshape(count, channels, -1, PATCH**2).transpose(1, 2)
+    return patches.reshape(count, rows, columns, channels * PATCH**2).permute(0, 3, 1, 2)

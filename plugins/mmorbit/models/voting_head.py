@@ -1,10 +1,9 @@
 """Instance masks with no proposals: every pixel names its class and points at its object."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from mmcv.cnn import ConvModule
@@ -14,16 +13,14 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
-from mmorbit.imagery.grouping import NOBODY, group_votes
-from mmorbit.models.voting_losses import FAINTEST, Ballots, object_losses, sides_of
+from mmorbit.imagery.votes import FAINTEST, STRIDE, TEST_CFG, Votes
+from mmorbit.models.voting_losses import Ballots, object_losses, sides_of
 
-STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
 FREE_DIMENSIONS = 2  # beside x and y, to part objects whose centres are close
 VOTE_UNIT = 16.0  # in class-map pixels
 CLASS_ROWS = 5  # a logit for the cell, which is interpolated, and a correction for each quarter
 BACKGROUND_PRIOR = 4.0
 CLASS_LOSS_WEIGHT = 5.0
-LIKELY = 0.1  # a fixed score, so that the user's threshold does not change the masks
 SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the class loss
 
 
@@ -51,7 +48,7 @@ class VotingMaskHead(BaseMaskHead):
     ) -> None:
         super().__init__()
         self.num_classes = num_classes
-        self.test_cfg = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300, **(test_cfg or {})}
+        self.test_cfg = {**TEST_CFG, **(test_cfg or {})}
         norm = norm_cfg or {'type': 'BN'}
         convolution = partial(ConvModule, in_channels, in_channels, 3, padding=1, norm_cfg=norm)
         self.coarse = nn.Sequential(*(convolution() for _ in range(num_convs)))
@@ -70,7 +67,8 @@ class VotingMaskHead(BaseMaskHead):
         for level in maps[-2:0:-1]:
             total = _added(total, level)
         features = self.fine(_added(self.coarse(total), maps[0]))
-        rows = self.conv_classes(features).unflatten(1, (-1, CLASS_ROWS))
+        # `unflatten` would fix the size in an export.
+        rows = self.conv_classes(features).reshape(len(total), -1, CLASS_ROWS, *features.shape[2:])
         logits = _added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
         return logits, self.conv_votes(features)
 
@@ -109,80 +107,52 @@ class VotingMaskHead(BaseMaskHead):
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        """A meta's `close_up` gives the window of the input that the maps show, and its zoom."""
-        images = zip(_chances(logits), votes.float().cpu(), batch_img_metas, strict=True)
-        return [self._instances(*image, rescale).to(logits.device) for image in images]
+        images = zip(self.counted(logits, votes), batch_img_metas, strict=True)
+        return [instances_of(*image, rescale).to(logits.device) for image in images]
 
-    def likely_boxes(self, logits: Tensor, votes: Tensor) -> np.ndarray:
-        """The objects' boxes in the input's pixels, for a batch of one."""
-        objects = self._objects(_chances(logits)[0], votes[0].float().cpu(), LIKELY)
-        boxes = [_box(outline > self.test_cfg['mask_thr']) for *_, outline in objects]
-        return STRIDE * np.reshape(boxes, (-1, 4))
-
-    def _instances(
-        self, chances: Tensor, votes: Tensor, meta: dict[str, Any], rescale: bool
-    ) -> InstanceData:
-        height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
-        scale = np.array(meta['scale_factor'] if rescale else (1, 1))
-        window, nearer = meta.get('close_up', ((0, 0, np.inf, np.inf), 1))
-        zoom, (first, last) = STRIDE / nearer / scale, np.reshape(window, (2, 2)) / scale
-        # Pixel centres lie at whole numbers for OpenCV.
-        to_image = np.column_stack([np.diag(zoom), first + (zoom - 1) / 2])
-        rows, columns = np.ogrid[0.5:height, 0.5:width]
-        shown = (first[0] < columns) & (columns < last[0]) & (first[1] < rows) & (rows < last[1])
-        found = []
-        for score, label, outline in self._objects(chances, votes, self.test_cfg['score_thr']):
-            drawn = cv2.warpAffine(
-                outline, to_image, (width, height), borderMode=cv2.BORDER_REPLICATE
-            )
-            if (mask := (drawn > self.test_cfg['mask_thr']) & shown).any():
-                found.append((score, label, _box(mask), mask))
-        found = sorted(found, key=lambda one: -one[0])[: self.test_cfg['max_per_img']]
-        scores, labels, boxes, masks = zip(*found, strict=True) if found else ((),) * 4
-        return InstanceData(
-            scores=torch.tensor(scores, dtype=torch.float32),
-            labels=torch.tensor(labels, dtype=torch.long),
-            bboxes=torch.tensor(boxes, dtype=torch.float32).reshape(-1, 4),
-            masks=torch.from_numpy(np.array(masks, bool).reshape(-1, height, width)),
+    def counted(self, logits: Tensor, votes: Tensor) -> list[Votes]:
+        images = zip(
+            *(maps.detach().cpu().numpy() for maps in self.maps(logits, votes)), strict=True
         )
+        return [Votes(*maps, self.test_cfg) for maps in images]
 
-    def _objects(
-        self, chances: Tensor, votes: Tensor, least_score: float
-    ) -> Iterator[tuple[float, int, np.ndarray]]:
-        """Each object's score and class, and the probabilities of its own pixels."""
-        for label, chance in enumerate(chances.numpy()):
-            pixels = np.flatnonzero(chance > FAINTEST)
-            ballots, likely = _ballots(votes, torch.from_numpy(pixels)), chance.flat[pixels]
-            weights = likely * ballots.trust.sigmoid().clamp(min=1e-6).numpy()
-            most = self.test_cfg['max_per_img']
-            owners = group_votes(ballots.votes.numpy(), ballots.radii.numpy(), weights, most)
-            for number in np.unique(owners[owners != NOBODY]):
-                own = owners == number
-                sure = own & (likely > self.test_cfg['mask_thr'])
-                if sure.any() and (score := weights[sure].mean()) > least_score:
-                    outline = np.zeros_like(chance)
-                    outline.flat[pixels[own]] = likely[own]
-                    yield float(score), label, outline
+    @staticmethod
+    def maps(logits: Tensor, votes: Tensor) -> tuple[Tensor, Tensor]:
+        """A batch of `Votes`' chances and ballots."""
+        steps, radii, trust = _decoded(votes.float())
+        ballots = torch.cat([steps, radii[:, None], trust[:, None].sigmoid()], dim=1)
+        return logits.float().contiguous().softmax(dim=1)[:, :-1], ballots
+
+
+def instances_of(votes: Votes, meta: dict[str, Any], rescale: bool) -> InstanceData:
+    height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
+    found = votes.outlines((height, width), np.array(meta['scale_factor'] if rescale else (1, 1)))
+    masks = np.zeros((len(found), height, width), bool)
+    for mask, (*_, (x1, y1, x2, y2), pixels) in zip(masks, found, strict=True):
+        mask[y1:y2, x1:x2] = pixels
+    return InstanceData(
+        scores=torch.tensor([one.score for one in found], dtype=torch.float32),
+        labels=torch.tensor([one.label for one in found], dtype=torch.long),
+        bboxes=torch.tensor([one.box for one in found], dtype=torch.float32).reshape(-1, 4),
+        masks=torch.from_numpy(masks),
+    )
 
 
 def _added(coarser: Tensor, finer: Tensor) -> Tensor:
     return finer + interpolate(coarser, finer.shape[2:], mode='bilinear')
 
 
-def _chances(logits: Tensor) -> Tensor:
-    return logits.float().contiguous().softmax(dim=1)[:, :-1].cpu()
-
-
-def _box(mask: np.ndarray) -> tuple[int, int, int, int]:
-    left, top, across, down = cv2.boundingRect(mask.view(np.uint8))
-    return left, top, left + across, top + down
+def _decoded(raw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """Steps, radii and trust logits, from raw votes along the second axis."""
+    return VOTE_UNIT * raw[:, :-2], VOTE_UNIT * raw[:, -2].clamp(-4, 4).exp(), raw[:, -1]
 
 
 def _ballots(raw: Tensor, pixels: Tensor) -> Ballots:
     """From one image's raw votes, for class-map `pixels` numbered row by row."""
     width = raw.shape[2]
     rows, columns = pixels // (2 * width), pixels % (2 * width)
-    cast = raw.flatten(1).T.index_select(0, rows // 2 * width + columns // 2)
+    steps, radii, trust = _decoded(
+        raw.flatten(1).T.index_select(0, rows // 2 * width + columns // 2)
+    )
     places = torch.stack([columns, rows], dim=1).float()
-    votes = VOTE_UNIT * cast[:, :-2] + nn.functional.pad(places, (0, FREE_DIMENSIONS))
-    return Ballots(votes, VOTE_UNIT * cast[:, -2].clamp(-4, 4).exp(), cast[:, -1], places)
+    return Ballots(steps + nn.functional.pad(places, (0, FREE_DIMENSIONS)), radii, trust, places)

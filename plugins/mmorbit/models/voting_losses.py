@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, softplus
 
 SHARPNESS = 4.0  # the logit of membership at an object's centre; it is 0 at the radius
-FAINTEST = 0.1  # pixels with less probability than this take no part in grouping
 SMALLEST = 2.0  # in map pixels; keeps a speck from ruling a loss that is shared out by object
 FALSE_ALARM_SIDE = 15.0  # a false pixel weighs as much as one in an object of this side
 

@@ -22,6 +22,8 @@ from mmorbit.transforms.originals import Original, Originals
 
 LEAST_TILE = 48
 UNRESAMPLED_PROB = 0.3
+FADING = (0.4, 0.85)  # the shares of a run between which variety falls
+MILD_ZOOM = 1.15
 OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
 MOST_TILT = 25  # degrees
 MOST_STRETCH = 1.08  # about what other depression angles do
@@ -44,12 +46,15 @@ class Piece:
 class TargetMosaic(BaseTransform):
     """Fills a square with tiles from all over an mmorbit dataset. It takes the place of `Resize`.
 
-    Each tile is zoomed, turned, mirrored and shown as another sensor might. It follows
-    `Radiometry(logarithmic=True)` and `LoadAnnotations`, and gives boxes only.
+    Tiles are zoomed, turned, mirrored and shown as another sensor might. That blurs where a box's
+    sides lie, so fewer are as the run goes on. It follows `Radiometry(logarithmic=True)` and
+    `LoadAnnotations`, and gives boxes only.
 
     Args:
         side: The output's side, and so the longest target that is learnt whole.
         scale: The factor that testing resizes images by.
+        variety: The probability of each of those changes, early and late in a run. Without them,
+            a tile is only mirrored and zoomed a little.
         zoom: The range of a further zoom, drawn evenly in its logarithm.
         context: The range of what a tile adds to its target's width and height.
         turn_prob: Probability of a turn by any angle, in place of one by right angles.
@@ -71,18 +76,22 @@ class TargetMosaic(BaseTransform):
         terrain_prob: float = 0.03,
         shadows: str | None = None,
         label_offset: tuple[float, float] = (0, 0),
+        variety: tuple[float, float] = (0.8, 0.15),
     ) -> None:
         if shadows not in (None, *SIDES):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
+        self.variety, self.variety_now = variety, variety[0]
         self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         draw = partial(self.originals.draw, results)
-        pieces = [self._on_target(self.originals.of(results))]
+        first = self.originals.of(results)
+        self.variety_now = float(np.interp(results['dataset'].progress, FADING, self.variety))
+        pieces = [self._on_target(first)]
         while sum(piece.size.prod() for piece in pieces) < self.side**2:
             pieces.append(self._piece(draw))
         pieces.sort(key=lambda piece: -piece.size.max())
@@ -138,16 +147,22 @@ class TargetMosaic(BaseTransform):
         return Piece(size.astype(int), owners[number], matrix, focus)
 
     def _turn(self) -> np.ndarray:
-        if np.random.random() < UNRESAMPLED_PROB:  # resampling smooths the speckle
-            return max(self.scale, 1) * self._rigid(0, 0)
-        zoom = max(self.scale, 1) * motion.zoom(self.zoom)
+        varied = np.random.random() < self.variety_now
+        resampled = np.random.random() > UNRESAMPLED_PROB  # which smooths the speckle
+        matrix = max(self.scale, 1) * self._rigid(varied, resampled)
+        if not resampled:
+            return matrix
+        zoom = motion.zoom(self.zoom if varied else np.clip(self.zoom, 1 / MILD_ZOOM, MILD_ZOOM))
         stretch = motion.zoom((1 / MOST_STRETCH, MOST_STRETCH))
-        return zoom * self._rigid(MOST_TILT, self.turn_prob) * [[stretch], [1 / stretch]]
+        return zoom * matrix * [[stretch], [1 / stretch]]
 
-    def _rigid(self, tilt: float, turn_prob: float) -> np.ndarray:
+    def _rigid(self, varied: bool, resampled: bool) -> np.ndarray:
         if self.shadows:
+            tilt = MOST_TILT if varied and resampled else 0
             return motion.random_tilt(tilt, self.shadows in ('top', 'bottom'))
-        return motion.random_turn(1, turn_prob)
+        if varied:
+            return motion.random_turn(1, self.turn_prob if resampled else 0)
+        return np.eye(2, 3) * np.random.choice([-1, 1], (2, 1))  # range and azimuth stay apart
 
     def _paint(self, canvas: np.ndarray, tile: np.ndarray, piece: Piece) -> tuple[np.ndarray, ...]:
         """Returns the tile's boxes on the canvas, their labels, and which are crowds."""
@@ -166,7 +181,9 @@ class TargetMosaic(BaseTransform):
         parts, kept = visible_parts(original.shapes, matrix, tuple(size))
         if not kept.any() and np.random.random() < OWN_GAIN_PROB:
             amplitudes /= max(clutter_level(amplitudes), 1)
-        canvas[top:bottom, left:right] = to_log_grey(as_another_sensor(amplitudes))
+        if np.random.random() < self.variety_now:
+            amplitudes = as_another_sensor(amplitudes)
+        canvas[top:bottom, left:right] = to_log_grey(amplitudes)
         boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
         return boxes, original.labels[kept], original.crowds[kept]
 

@@ -1,12 +1,12 @@
 """An exported model: an ONNX graph, with the model's description among its metadata."""
 
 import hashlib
-import os
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.threads import usable_cores
 
 SUFFIX = '.onnx'
 SOURCE_KEY = 'mmorbit_source'  # the digest of the file that it was exported from
@@ -39,9 +39,8 @@ def _session(path: Path, modified: int) -> Any:
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4  # errors are raised as well
-    if hasattr(os, 'sched_getaffinity'):  # left alone, it takes cores that it was not given
-        options.intra_op_num_threads = len(os.sched_getaffinity(0))
-    # Waiting threads would take the processor from the one that reads ahead.
+    options.intra_op_num_threads = usable_cores()  # or it takes cores that it was not given
+    # Waiting threads would take the processor from other windows.
     options.add_session_config_entry('session.intra_op.allow_spinning', '0')
     providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
     content = path.read_bytes()

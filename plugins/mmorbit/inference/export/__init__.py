@@ -6,25 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import onnx
-import torch
-from scipy.ndimage import gaussian_filter
-
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detector import Detector
 from mmorbit.inference.export import int8
-from mmorbit.inference.export.graph import write_graph
-from mmorbit.inference.network import TorchNetwork
-from mmorbit.inference.onnx_network import OnnxNetwork
+from mmorbit.inference.export.agreement import check_agreement, trial_image
+from mmorbit.inference.export.graphs import graph_of
+from mmorbit.inference.export.writing import write_graph
 from mmorbit.recipes.loading import as_folder
 from mmorbit.storage import atomic_path
 from mmorbit.survey import DataSource, cached_survey
 from mmorbit.weights.exported import SOURCE_KEY, digest
-from mmorbit.weights.portable import ModelDescription, read_description, read_metadata
+from mmorbit.weights.portable import read_description, read_metadata
 
 MOST_AP_LOST = 0.5
-CHECKED_DETECTIONS, SCORE_TOLERANCE, BOX_TOLERANCE = 5, 0.01, 0.5
 
 
 def export(model: Path, out: Path, source: DataSource | None, say: Callable[[str], None]) -> None:
@@ -33,10 +27,10 @@ def export(model: Path, out: Path, source: DataSource | None, say: Callable[[str
     metadata = read_metadata(model) | {SOURCE_KEY: digest(model)}
     with tempfile.TemporaryDirectory() as folder:
         chosen = exact = Path(folder, 'float32.onnx')
-        example = torch.from_numpy(_test_card(description, (200, 264))).float()
-        write_graph(model, description, example, exact)
-        _describe(exact, metadata)
-        _check(model, exact, description)
+        write_graph(
+            graph_of(model, description), trial_image(description, (200, 264)), metadata, exact
+        )
+        check_agreement(model, exact, description)
         say('The graph agrees with PyTorch.')
         if source:
             quick = Path(folder, 'int8.onnx')
@@ -64,35 +58,3 @@ def _quantize(exact: Path, quick: Path, source: DataSource, say: Callable[[str],
     kept = 'int8' if good else 'float32'
     say(f'Validation AP is {before:.2f} in float32 and {after:.2f} in int8, so it is in {kept}.')
     return good
-
-
-def _describe(path: Path, metadata: dict[str, str]) -> None:
-    graph = onnx.load(path)
-    onnx.helper.set_model_props(graph, metadata)
-    onnx.save(graph, path)
-
-
-def _check(model: Path, graph: Path, description: ModelDescription) -> None:
-    """On an image of another size than the traced one."""
-    image = _test_card(description, shape := (311, 237))
-    expected = TorchNetwork(model, description, 0.001, torch.float32)(image, shape)
-    found = OnnxNetwork(graph, description, 0.0005)(image, shape)
-    for one in expected[:CHECKED_DETECTIONS]:
-        if not any(
-            other.label == one.label
-            and abs(other.score - one.score) < SCORE_TOLERANCE
-            and np.allclose(other.box, one.box, rtol=0, atol=BOX_TOLERANCE)
-            for other in found
-        ):
-            raise MMOrbitError(
-                f'The graph of {model} disagrees with PyTorch, so nothing is written. '
-                'Predict with the model as it is.'
-            )
-
-
-def _test_card(description: ModelDescription, shape: tuple[int, int]) -> np.ndarray:
-    """Bright blobs on a noisy ground."""
-    rng, channels = np.random.default_rng(0), 1 if description.one_channel else 3
-    blobs = gaussian_filter(rng.standard_normal(shape), (3, 6))
-    ground = rng.uniform(20, 50, (*shape, channels))
-    return (ground + 140 * (blobs > 2 * blobs.std())[..., None]).astype(np.float32)

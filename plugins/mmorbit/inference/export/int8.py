@@ -11,11 +11,13 @@ from onnxruntime import quantization
 from mmorbit.evaluation.scores import evaluate, summarize
 from mmorbit.inference.detector import Detector
 from mmorbit.inference.onnx_network import OnnxNetwork
+from mmorbit.inference.outputs.records import coco_fields
 from mmorbit.labels.coco import to_coco
 from mmorbit.labels.records import LabelledImage
 
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
-LAYERS = ('/backbone/', '/neck/', '/bbox_head/hidden/')  # scores and boxes stay in float32
+# Scores, boxes and masks stay in float32.
+LAYERS = ('/backbone/', '/neck/', '/bbox_head/hidden/', '/mask_head/coarse/', '/mask_head/fine/')
 OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
 
 
@@ -58,17 +60,17 @@ def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> 
 
 
 def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
+    """Of masks, if the model gives them."""
     found = [
-        {
-            'image_id': number,
-            'category_id': detector.classes.index(one.label) + 1,
-            'score': one.score,
-            'bbox': [*one.box[:2], *np.subtract(one.box[2:], one.box[:2])],
-        }
+        coco_fields(one, image.height, image.width)
+        | {'image_id': number, 'category_id': detector.classes.index(one.label) + 1}
         for number, image in enumerate(images, 1)
         for one in detector(image.file)
     ]
-    return summarize(evaluate(to_coco(images, detector.classes), found), detector.classes)['AP']
+    kind = 'segm' if found and 'segmentation' in found[0] else 'bbox'
+    return summarize(evaluate(to_coco(images, detector.classes), found, kind), detector.classes)[
+        'AP'
+    ]
 
 
 def _is_layer(node: onnx.NodeProto) -> bool:

@@ -1,0 +1,36 @@
+"""Scores a paved scene taken whole, and in windows on grids that are shifted against it."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from course import record
+from paving import HOLDS_SSDD_ONCE, pave, scene_scores
+
+import mmorbit
+
+SHIFTS = ((0, 0), (320, 640), (416, 96), (333, 517), (901, 54))  # sar_fast's cells are of 32 px
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('model', help='of sar_fast, which takes any size')
+    parser.add_argument('data', type=Path)
+    options = parser.parse_args()
+
+    detector = mmorbit.Detector(options.model, score_thr=0.1)
+    with tempfile.TemporaryDirectory() as folder:
+        labels = pave(path := Path(folder, 'scene.tif'), options.data, *HOLDS_SSDD_ONCE, 'uint16')
+        with detector.open(path, 'The scene') as scene:
+            stored, pixels = scene.raster.read(), scene.read(scene.extent)
+    whole = detector.network(pixels, pixels.shape[:2])
+    print('untiled:', scene_scores(labels, [record('', one.label, one.score, one.box) for one in whole]))
+    for x, y in SHIFTS:
+        tiled = detector(np.pad(stored, ((y, 0), (x, 0), (0, 0))))
+        found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in tiled]
+        print(f'tiled, shifted by {x} and {y}:', scene_scores(labels, found), flush=True)
+
+
+if __name__ == '__main__':
+    main()
