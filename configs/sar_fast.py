@@ -22,7 +22,7 @@ pack = dict(
 train_pipeline = [
     *load,
     dict(type='LoadAnnotations', with_mask=True, poly2mask=False),
-    dict(type='TargetMosaic'),
+    dict(type='TargetMosaic', channels=3),
     pack,
 ]
 # A factor, and not a size: a target looks the same in a chip and in a scene. --data fits it.

@@ -9,6 +9,7 @@ default_hooks = dict(
     visualization=dict(type='DetVisualizationHook'),
     # Among the defaults, so that a config's own custom_hooks list does not displace them.
     tuned_path=dict(type='TunedPathHook'),
+    sync_buffers=dict(type='SyncBuffersHook'),  # so that all processes validate the saved model
 )
 env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0))
 

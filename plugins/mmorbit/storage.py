@@ -1,5 +1,6 @@
 """Writing files and cache folders so that a reader never sees half of one."""
 
+import errno
 import hashlib
 import json
 import os
@@ -11,6 +12,8 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
@@ -21,6 +24,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
         with scratch.open('r+b') as written:
             os.fsync(written.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno in NO_ROOM:  # a failed write names no file
+            raise OSError(error.errno, error.strerror, str(path)) from error
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

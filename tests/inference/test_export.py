@@ -27,7 +27,7 @@ SHIPS = [(40, 50, 80, 62), (300, 200, 312, 236)]
 @pytest.fixture(autouse=True)
 def on_a_processor_in_float32(monkeypatch):
     monkeypatch.setenv('MMORBIT_FLOAT32', '1')
-    monkeypatch.setattr('mmorbit.inference.detector.which', lambda name: None)
+    monkeypatch.setattr('mmorbit.weights.exported.which', lambda name: None)
 
 
 @pytest.fixture(scope='module')
@@ -153,7 +153,9 @@ def test_outlining_with_an_export_loads_no_torch(parts, render, tmp_path):
 def test_mask_rcnn_agrees_and_may_find_nothing(root, render, tmp_path):
     torch.manual_seed(0)
     network = Config.fromfile(root / 'tests/tiny_rsd_config.py').model
-    weights = {key: value.numpy() for key, value in MODELS.build(deepcopy(network)).state_dict().items()}
+    weights = {
+        key: value.numpy() for key, value in MODELS.build(deepcopy(network)).state_dict().items()
+    }
     weights['roi_head.mask_head.conv_logits.weight'] *= 300  # or all its pixels would be near 0.5
     weights['roi_head.mask_head.conv_logits.bias'] *= 0
     framing = [dict(type='Resize', scale=(128, 128), keep_ratio=True)]

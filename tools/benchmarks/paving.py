@@ -44,7 +44,9 @@ def pave(path: Path, data: Path, width: int, height: int, dtype: str) -> Labelle
 def scene_scores(scene: LabelledImage, found: Sequence[dict[str, Any]]) -> str:
     """Of records with a label, score and bbox, by pycocotools, with no cap on their number."""
     classes = sorted({target.label for target in scene.targets})
-    listed = [one | {'image_id': 1, 'category_id': classes.index(one['label']) + 1} for one in found]
+    listed = [
+        one | {'image_id': 1, 'category_id': classes.index(one['label']) + 1} for one in found
+    ]
     scores = summarize(evaluate(to_coco([scene], classes), listed), classes)
     return 'AP {AP:.2f}, AP50 {AP50:.2f}'.format(**scores)
 

@@ -44,7 +44,9 @@ def main() -> None:
             started = time.perf_counter()
             count = sum(len(detector(file)) for file in files)
             call = time.perf_counter() - started
-            print(f'{title}: command {seconds:.2f} s and {peak:.2f} GB; call {call:.3f} s; {count} found')
+            print(
+                f'{title}: command {seconds:.2f} s, {peak:.2f} GB; call {call:.3f} s; {count} found'
+            )
 
 
 if __name__ == '__main__':

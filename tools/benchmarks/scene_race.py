@@ -1,4 +1,4 @@
-"""Times and scores `mmorbit predict`, and SAHI with Ultralytics on each CPU back end, on one scene."""
+"""Times and scores `mmorbit predict` on a scene, beside SAHI with Ultralytics on a CPU."""
 
 import argparse
 import json
@@ -20,7 +20,9 @@ def main() -> None:
     parser.add_argument('model')
     parser.add_argument('data', type=Path)
     parser.add_argument('yolo', type=Path, help="race.py's folder for a yolo entrant")
-    parser.add_argument('--yolo-python', default=sys.executable, help='with SAHI, OpenVINO and NNCF')
+    parser.add_argument(
+        '--yolo-python', default=sys.executable, help='with SAHI, OpenVINO and NNCF'
+    )
     parser.add_argument('--back-ends', nargs='+', choices=BACK_ENDS, default=BACK_ENDS)
     parser.add_argument('--size', type=int, nargs=2, default=HOLDS_SSDD_ONCE)
     options = parser.parse_args()

@@ -25,7 +25,10 @@ def main() -> None:
         with detector.open(path, 'The scene') as scene:
             stored, pixels = scene.raster.read(), scene.read(scene.extent)
     whole = detector.network(pixels, pixels.shape[:2])
-    print('untiled:', scene_scores(labels, [record('', one.label, one.score, one.box) for one in whole]))
+    print(
+        'untiled:',
+        scene_scores(labels, [record('', one.label, one.score, one.box) for one in whole]),
+    )
     for x, y in SHIFTS:
         tiled = detector(np.pad(stored, ((y, 0), (x, 0), (0, 0))))
         found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in tiled]

@@ -2,13 +2,14 @@
 
 import argparse
 import io
+import logging
 import sys
 import time
 import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import check, config, export, predict, render, test, train
+from mmorbit.cli import check, config, doctor, export, predict, render, test, train
 from mmorbit.errors import MMOrbitError
 
 COMMANDS = {
@@ -19,6 +20,7 @@ COMMANDS = {
     'export': export,
     'config': config,
     'render': render,
+    'doctor': doctor,
 }
 INTERRUPTED = 130
 
@@ -37,6 +39,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors='backslashreplace')  # names come in any script
     # mmdet's use of older torch and setuptools interfaces is nothing that its users can mend.
     warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
+    logging.raiseExceptions = False  # on a full disk, each log line would print a traceback
     try:
         COMMANDS[options.command].run(options)
     except (MMOrbitError, OSError) as error:
@@ -44,7 +47,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = str(error).rpartition('MMOrbitError: ')[2].strip()
         print(f'mmorbit: {cause}', file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        print('mmorbit: interrupted.', file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print(f'mmorbit: interrupted. {interrupt}'.strip(), file=sys.stderr)
         return INTERRUPTED
     return 0

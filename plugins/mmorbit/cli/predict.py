@@ -39,10 +39,8 @@ def run(options: argparse.Namespace) -> None:
     batch, failed = Batch(detector, sources, options.out), 0
     with Progress(transient=True, disable=not sys.stdout.isatty()) as progress:
         task = progress.add_task('predicting', total=len(sources))
-        for number, source in enumerate(sources, 1):
-            try:
-                batch.predict(source, partial(progress.advance, task))
-            except MMOrbitError as error:
+        for number, error in enumerate(batch.predict(partial(progress.advance, task)), 1):
+            if error:
                 failed += 1
                 print(f'mmorbit: {error}', file=sys.stderr)
             progress.update(task, completed=number)

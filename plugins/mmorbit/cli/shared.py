@@ -86,7 +86,9 @@ def running(config: 'Config') -> Iterator['Runner']:
 
     from mmorbit.engine import ProgressHook
     from mmorbit.engine.quiet_runner import QuietRunner
+    from mmorbit.stack.distributed import prepare_launch
 
+    prepare_launch(config)
     runner = RUNNERS.build(config) if 'runner_type' in config else QuietRunner.from_cfg(config)
     progress = ProgressHook()
     runner.register_hook(progress)

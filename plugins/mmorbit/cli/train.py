@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
     config = training_config(options, announce)
     from mmorbit.engine import BudgetedTrainLoop, TrainingReportHook
     from mmorbit.engine.access import bare_model
-    from mmorbit.engine.run_files import BEST, PORTABLE, REPORT
+    from mmorbit.engine.run_files import BEST, LAST, PORTABLE, REPORT
     from mmorbit.engine.trained import open_trained
     from mmorbit.recipes import training
 
@@ -64,7 +64,14 @@ def run(options: argparse.Namespace) -> None:
         if config.get('resume') and config.get('load_from'):  # mmengine would only log a misfit
             classes = runner.train_dataloader.dataset.metainfo['classes']
             open_trained(Path(config.load_from)).load_into(bare_model(runner), classes)
-        runner.train()
+        try:
+            runner.train()
+        except KeyboardInterrupt:
+            if (last := Path(config.work_dir, LAST)).exists():
+                raise KeyboardInterrupt(
+                    f'To go on from {last}, repeat the command with --resume.'
+                ) from None
+            raise
     announce(f'Took {runner.iter} steps in all. Report: {Path(config.work_dir, REPORT)}')
     if saved := [
         path for name in (PORTABLE, BEST) if (path := Path(config.work_dir, name)).exists()

@@ -1,6 +1,7 @@
 """Datasets that write themselves as a cached COCO folder when first read."""
 
 import io
+import random
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
@@ -60,14 +61,23 @@ class GODataset(PreparedDataset):
 
 @DATASETS.register_module()
 class MSTARDataset(PreparedDataset):
-    """The MSTAR chips under `data_root`; `metainfo=dict(classes=...)` picks other vehicles."""
+    """The MSTAR chips under `data_root`; `metainfo=dict(classes=...)` picks other vehicles.
+
+    `per_class` keeps that many chips of each class, which `draw` seeds the choice of.
+    """
 
     METAINFO: ClassVar = {'classes': ('2S1', 'D7', 'T62')}
 
     def __init__(
-        self, train_depression: int = 15, test_depression: int = 17, **kwargs: Any
+        self,
+        train_depression: int = 15,
+        test_depression: int = 17,
+        per_class: int | None = None,
+        draw: int = 0,
+        **kwargs: Any,
     ) -> None:
         self.depressions = (train_depression, test_depression)
+        self.per_class, self.draw = per_class, draw
         super().__init__(**kwargs)
 
     def prepare(self) -> Path:
@@ -75,6 +85,15 @@ class MSTARDataset(PreparedDataset):
             raise MMOrbitError('This config needs the MSTAR chips. Pass their folder with --data.')
         root = Path(self.data_root).expanduser()
         return mstar_folder(root, self.metainfo['classes'], *self.depressions)
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        chips = super().load_data_list()
+        if self.per_class is None:
+            return chips
+        by_class: dict[int, list[dict[str, Any]]] = {}
+        for chip in random.Random(self.draw).sample(chips, len(chips)):
+            by_class.setdefault(chip['instances'][0]['bbox_label'], []).append(chip)
+        return [chip for some in by_class.values() for chip in some[: self.per_class]]
 
 
 @DATASETS.register_module()

@@ -28,7 +28,8 @@ class RunCheckpointHook(Hook):
     """Writes `last.pth` after each epoch, and `best.pth` and `model.safetensors` on each gain.
 
     `last.pth` is written once the schedulers and early stop have seen the validation. Another
-    run's results in the same folder are moved to `earlier/`.
+    run's results in the same folder are moved to `earlier/`. A run that diverges ends with an
+    error, and leaves its files as they were.
 
     Args:
         monitor: The validation metric that picks the best model; None takes the first.
@@ -60,6 +61,12 @@ class RunCheckpointHook(Hook):
 
     def before_train_epoch(self, runner: Runner) -> None:
         self._save_last(runner)
+
+    def after_train_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
+    ) -> None:
+        if not outputs['loss'].isfinite():
+            raise _diverged(runner, f'the loss is {outputs["loss"].item()}')
 
     def before_val(self, runner: Runner) -> None:
         if self.saved_at is not None and getattr(runner.train_loop, 'cut_off', False):
@@ -99,12 +106,14 @@ class RunCheckpointHook(Hook):
     @master_only
     def _save_last(self, runner: Runner) -> None:
         if runner.iter != self.saved_at:
+            _check_weights(runner)
             self.saved_at = runner.iter
             self._save(runner, LAST, {}, resumable=True)
             with atomic_path(self.folder / POINTER) as scratch:
                 scratch.write_text(str(self.folder / LAST))
 
     def _save_best(self, runner: Runner, threshold: float) -> None:
+        _check_weights(runner)
         # best.pth holds the score to beat, so it goes last: a kill in between repeats both.
         export_model(runner, bare_model(runner), self.folder / PORTABLE, threshold)
         self._save(runner, BEST, {'score': self.best, 'threshold': threshold}, resumable=False)
@@ -128,3 +137,17 @@ class RunCheckpointHook(Hook):
             for path in earlier:
                 path.rename(archive / path.name)
             runner.logger.warning(f"Moved an earlier run's results to {archive}")
+
+
+def _check_weights(runner: Runner) -> None:
+    """The last step's loss is from before its update."""
+    for name, weight in runner.model.state_dict().items():
+        if not weight.isfinite().all():
+            raise _diverged(runner, f'{name} is not finite')
+
+
+def _diverged(runner: Runner, symptom: str) -> MMOrbitError:
+    return MMOrbitError(
+        f'Training diverged in epoch {runner.epoch + 1}: {symptom}. What {runner.work_dir} holds '
+        'is from before that. Lower the rate, with --cfg-options optim_wrapper.optimizer.lr=RATE.'
+    )

@@ -13,6 +13,7 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 
 from mmorbit.datasets import FixedLengthSampler
 from mmorbit.engine.budget import TimeBudget
+from mmorbit.engine.interrupt import deferred_interrupt
 from mmorbit.errors import MMOrbitError
 from mmorbit.stack.checkpoints import RESUMED_PREFIX
 
@@ -31,7 +32,7 @@ def follows_metrics(scheduler: Any) -> bool:
 
 @LOOPS.register_module()
 class BudgetedTrainLoop(EpochBasedTrainLoop):
-    """`EpochBasedTrainLoop` that ends within `max_minutes`, and resumes in mid-epoch.
+    """`EpochBasedTrainLoop` that ends within `max_minutes` or at Ctrl-C, and resumes in mid-epoch.
 
     `position` is how far the schedule has come, in planned steps. It gains one a step, unless a
     decaying schedule has a time limit: then it follows the clock, and the run takes as many
@@ -47,7 +48,7 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         super().__init__(runner, dataloader, **kwargs)
         self.position = 0.0
         self.cut_off = False  # stopped where no validation was due, so the counts must not see it
-        self._paused_at = 0.0
+        self._paused_at, self._interrupted = 0.0, False
 
     def run(self) -> torch.nn.Module:
         runner, schedulers = self.runner, schedulers_of(self.runner)
@@ -64,7 +65,11 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         )
         self._validated_at = self._iter
         self._allow_another_epoch()
-        return super().run()
+        with deferred_interrupt() as self._asked_to_stop:
+            model = super().run()
+        if self._interrupted:
+            raise KeyboardInterrupt
+        return model
 
     def run_epoch(self) -> None:
         if self._paused_at and self._validated_at == self._iter:
@@ -73,9 +78,12 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         self.runner.model.train()
         length = len(self.dataloader)
         for index, batch in islice(enumerate(self.dataloader), self._iter % length, None):
-            if self.position >= self._max_iters or not _agreed(self.budget.fits_a_step()):
+            self._interrupted, fits = _agreed(
+                (self._asked_to_stop.is_set(), self.budget.fits_a_step())
+            )
+            if self._interrupted or self.position >= self._max_iters or not fits:
                 self.stop_training = self.cut_off = True
-                if self.stretched:
+                if self.stretched and not self._interrupted:
                     self._move_to(self._max_iters)
                 return
             self.run_iter(index, batch)
@@ -110,7 +118,8 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
     def _decide_current_val_interval(self) -> None:
         super()._decide_current_val_interval()
         if self.cut_off:
-            wanted = self._iter > self._validated_at and _agreed(self.budget.fits_a_validation())
+            due = self._iter > self._validated_at and not self._interrupted
+            wanted = due and _agreed(self.budget.fits_a_validation())
             self.val_begin, self.val_interval = 0 if wanted else math.inf, 1
         elif self._epoch >= self.val_begin and self._epoch % self.val_interval == 0:
             self._validated_at = self._iter

@@ -92,9 +92,7 @@ def grid(
     ]
 
 
-def _spans(
-    first: int, last: int, window: int, overlap: float, snug: bool
-) -> list[list[int]]:
+def _spans(first: int, last: int, window: int, overlap: float, snug: bool) -> list[list[int]]:
     side = min(window, last - first)
     count = 1 + int(np.ceil((last - first - side) / (window * (1 - overlap))))
     if snug:

@@ -5,12 +5,14 @@ import json
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
 from mmorbit import __version__
+from mmorbit.errors import MMOrbitError
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detector import Detector
 from mmorbit.inference.outputs.labels import label_files
@@ -20,8 +22,10 @@ from mmorbit.inference.outputs.tables import write_tables
 from mmorbit.inference.sources import Source
 from mmorbit.labels.folder import folded, walk
 from mmorbit.storage import atomic_path, write_json
+from mmorbit.threads import map_ahead
 
 DONE, DATASET = '.done', 'dataset'
+CHIP_BYTES = 1_000_000
 LONGEST_STEM = 50  # characters, so that a name in any script stays within 255 bytes
 
 
@@ -36,14 +40,34 @@ class Batch:
         used = [Path(path) for path in files if path]
         self.recipe = (__version__, settings, *map(_state, used))
 
-    def predict(self, source: Source, advance: Callable[[float], None]) -> None:
-        """`advance` is given the share of the scene that each window makes up."""
+    def predict(self, advance: Callable[[float], None]) -> Iterator[MMOrbitError | None]:
+        """Each scene's error, if it has one. `advance` is given each window's share of its scene.
+
+        Chips go side by side. A larger scene goes alone, since its windows do.
+        """
+
+        def attempt(source: Source) -> Record | MMOrbitError:
+            try:
+                return self._record(source, advance)
+            except MMOrbitError as error:
+                return error
+
+        for are_chips, group in groupby(self.names, _is_chip):
+            sources = list(group)
+            outcomes = (map_ahead if are_chips else map)(attempt, sources)
+            for outcome, source in zip(outcomes, sources, strict=True):
+                if isinstance(outcome, MMOrbitError):
+                    yield outcome
+                else:
+                    self.records[source] = outcome
+                    yield None
+
+    def _record(self, source: Source, advance: Callable[[float], None]) -> Record:
         name = self.names[source]
         key, saved = _digest((self.recipe, source, _state(source.path))), self._done(f'{name}.json')
         picture, review = (self.folder / kind / f'{name}.jpg' for kind in ('pictures', 'review'))
         if saved.get('key') == key and picture.exists():
-            self.records[source] = saved
-            return
+            return saved
         (self.folder / DONE / f'{name}.json').unlink(missing_ok=True)
         with source.file() as file, self.detector.open(file, str(source.path)) as scene:
             overview = Overview(scene)
@@ -61,7 +85,7 @@ class Batch:
             save_jpeg(sheet, review)
         overview.write(picture, found, self.detector.classes)
         write_json(self.folder / DONE / f'{name}.json', record)
-        self.records[source] = record
+        return record
 
     def write_tables(self) -> None:
         write_tables(self.folder, list(self.records.values()))
@@ -96,6 +120,11 @@ class Batch:
     def _done(self, name: str) -> Record:
         path = self.folder / DONE / name
         return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def _is_chip(source: Source) -> bool:
+    holds_pixels = source.path.is_file() and source.path.suffix.lower() != '.vrt'
+    return holds_pixels and source.path.stat().st_size < CHIP_BYTES
 
 
 def _unique_names(sources: Sequence[Source]) -> dict[Source, str]:

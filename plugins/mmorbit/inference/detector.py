@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
-from shutil import which
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -25,7 +24,7 @@ from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene, open_imagery
 from mmorbit.inference.sources import Source
 from mmorbit.stack.requirements import require_stack
-from mmorbit.weights.exported import SUFFIX, export_of
+from mmorbit.weights.exported import SUFFIX, export_of, prefers_pytorch
 from mmorbit.weights.portable import locate_model, read_description
 
 SCALES = (1 / 8, 8)
@@ -79,6 +78,7 @@ class Detector:
         self.description, self.exported = read_description(self.path), _export_to_run(self.path)
         self.classes, chosen = self.description.classes, self.settings.score_thr
         self.threshold = self.description.threshold if chosen is None else chosen
+        self._loading = Lock()
         paths = (self.settings.aoi, self.settings.exclude)
         self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
 
@@ -90,8 +90,13 @@ class Detector:
         with source.file() as file, self.open(file, str(image)) as scene:
             return self.detect(scene)
 
-    @cached_property
+    @property
     def network(self) -> Callable[..., list[Detection]]:
+        with self._loading:  # several threads may ask at once
+            return self._network
+
+    @cached_property
+    def _network(self) -> Callable[..., list[Detection]]:
         if self.exported:
             return OnnxNetwork(self.exported, self.description, self.threshold)
         require_stack()
@@ -160,10 +165,10 @@ class Detector:
 
 
 def _export_to_run(model: Path) -> Path | None:
-    """None leaves the model to PyTorch, which is the faster only on a GPU."""
+    """None leaves the model to PyTorch."""
     if model.suffix == SUFFIX:
         return model
-    return None if which('nvidia-smi') and find_spec('mmdet') else export_of(model)
+    return None if prefers_pytorch() else export_of(model)
 
 
 def option(name: str) -> str:

@@ -18,6 +18,7 @@ class PatchResNet(BaseModule):
 
     Args:
         widths, blocks: The channels and basic blocks of each stage. Strides are 4, 8, 16 and so on.
+        in_channels: How many of the input's channels it reads.
 
     Example:
         >>> import torch
@@ -34,6 +35,7 @@ class PatchResNet(BaseModule):
         init_cfg: dict | None = None,
     ) -> None:
         super().__init__(init_cfg)
+        self.in_channels = in_channels
         self.stem = ConvModule(
             in_channels * PATCH**2, widths[0], 3, padding=1, norm_cfg={'type': 'BN'}
         )
@@ -43,7 +45,7 @@ class PatchResNet(BaseModule):
         )
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        maps = [self.stem(_patches(images))]
+        maps = [self.stem(_patches(images[:, : self.in_channels]))]
         for stage in self.stages:
             maps.append(stage(maps[-1]))
         return tuple(maps[1:])

@@ -10,7 +10,7 @@ from mmorbit.engine.export import dataset_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.labels.findings import Findings
 from mmorbit.labels.folder import Folder
-from mmorbit.labels.mstar import mstar_folder
+from mmorbit.labels.mstar import WINDOW_SHARE, mstar_folder
 from mmorbit.labels.mstar_layout import looks_like_mstar, vehicles_under
 from mmorbit.labels.records import SPLITS
 from mmorbit.shipped import configs_folder
@@ -46,17 +46,26 @@ def load_config(name: str, options: dict[str, Any], work_dir: str | None) -> Con
 
 
 def use_mstar(config: Config, source: DataSource) -> bool:
-    """Give an MSTAR config its chips; False if the config or the folder is of another kind."""
-    if dataset_of(config, 'test')['type'] != 'MSTARDataset':
+    """Give a config of the SAR paper its chips; False if it or the folder is of another kind."""
+    dataset = dataset_of(config, 'test')
+    for_go = dataset['type'] == 'GODataset' and not keeps_scale(dataset['pipeline'])
+    if dataset['type'] != 'MSTARDataset' and not for_go:
         return False
     folder = Folder(source.root.absolute(), Findings())
     has_labels = folder.masks or folder.with_suffix('.json', '.geojson', '.xml', '.txt')
-    if source.labels.format or (has_labels and not looks_like_mstar(folder.root, folder.files)):
+    in_doubt = has_labels or for_go
+    if source.labels.format or (in_doubt and not looks_like_mstar(folder.root, folder.files)):
         return False
     if source.negatives or source.units or source.band:
         raise MMOrbitError('MSTAR chips take no --negatives, --units or --band. Leave them out.')
     for split in SPLITS:
-        dataset_of(config, split)['data_root'] = str(folder.root)
+        dataset_of(config, split).update(type='MSTARDataset', data_root=str(folder.root))
+    if for_go:
+        steps = dataset_of(config, 'train')['pipeline']
+        crop = {'type': 'RandomCrop', 'crop_type': 'relative', 'crop_size': (WINDOW_SHARE,) * 2}
+        steps.insert([step['type'] for step in steps].index('Resize'), crop)
+        for step in steps:
+            step.pop('with_mask', None)  # the chips have boxes only
     return True
 
 

@@ -63,6 +63,7 @@ class TargetMosaic(BaseTransform):
         shadows: `top`, `bottom`, `left` or `right` keeps shadows on that side of their targets:
             tiles are only tilted, and mirrored along the shadows.
         label_offset: How far labels lie from their echoes, in x and y. It is kept from turning.
+        channels: Copies of the grey image. mmdet's `browse_dataset.py` needs three.
     """
 
     def __init__(
@@ -77,12 +78,13 @@ class TargetMosaic(BaseTransform):
         shadows: str | None = None,
         label_offset: tuple[float, float] = (0, 0),
         variety: tuple[float, float] = (0.8, 0.15),
+        channels: int = 1,
     ) -> None:
         if shadows not in (None, *SIDES):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
-        self.variety, self.variety_now = variety, variety[0]
+        self.variety, self.variety_now, self.channels = variety, variety[0], channels
         self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
@@ -110,7 +112,7 @@ class TargetMosaic(BaseTransform):
         boxes, labels, crowds = map(np.concatenate, zip(*targets, strict=True))
         results.pop('gt_masks', None)
         return results | {
-            'img': canvas,
+            'img': np.dstack([canvas] * self.channels) if self.channels > 1 else canvas,
             'img_shape': canvas.shape,
             'scale_factor': (self.scale, self.scale),
             'gt_bboxes': HorizontalBoxes(boxes.astype(np.float32)),

@@ -2,7 +2,9 @@
 
 import hashlib
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 from mmorbit.errors import MMOrbitError
@@ -32,6 +34,17 @@ def export_of(model: Path) -> Path | None:
     return path if current else None
 
 
+def prefers_pytorch() -> bool:
+    """It is the faster only on a GPU."""
+    return bool(which('nvidia-smi') and find_spec('mmdet'))
+
+
+def providers() -> list[str]:
+    import onnxruntime
+
+    return [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
+
+
 @lru_cache(maxsize=2)
 def _session(path: Path, modified: int) -> Any:
     import onnxruntime
@@ -42,10 +55,9 @@ def _session(path: Path, modified: int) -> Any:
     options.intra_op_num_threads = usable_cores()  # or it takes cores that it was not given
     # Waiting threads would take the processor from other windows.
     options.add_session_config_entry('session.intra_op.allow_spinning', '0')
-    providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
     content = path.read_bytes()
     try:
-        return onnxruntime.InferenceSession(content, options, providers)
+        return onnxruntime.InferenceSession(content, options, providers())
     except Exception as error:  # its errors share no base class
         raise MMOrbitError(
             f'{path} is damaged or is not an ONNX model. Export it again.'

@@ -33,7 +33,9 @@ def main(work: Path, back_end: str, scene: str = '', out: str = '') -> None:
         )
     if not scene:
         return
-    model = AutoDetectionModel.from_pretrained('ultralytics', str(path), image_size=TILE, device='cpu')
+    model = AutoDetectionModel.from_pretrained(
+        'ultralytics', str(path), image_size=TILE, device='cpu'
+    )
     model.perform_inference(np.zeros((TILE, TILE, 3), np.uint8))  # loading is not timed
     torch.set_num_threads(len(os.sched_getaffinity(0)))  # it would leave one core unused
     started = time.perf_counter()
