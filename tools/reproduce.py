@@ -4,9 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from reproduction import backbones, plans, presenting, running
-
 from mmorbit.errors import MMOrbitError
+from reproduction import backbones, plans, presenting, running
 
 
 def main() -> None:

@@ -32,9 +32,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: object) -> None:
+def write_json(path: Path, content: object, indent: int | None = 2) -> None:
+    """Without an indent it is several times as fast."""
     with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=2, default=float) + '\n')
+        scratch.write_text(json.dumps(content, indent=indent, default=float) + '\n')
 
 
 def cached_folder(name: str, recipe: object, write: Callable[[Path], None]) -> Path:

@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 import torch
@@ -110,6 +111,15 @@ def test_an_export_is_used_until_its_model_changes(ships, tmp_path):
     model = folder / 'model.safetensors'
     write_model(model, replace(read_description(model), threshold=0.9), read_weights(model))
     assert mmorbit.Detector(folder).exported is None
+
+
+def test_an_export_whose_inputs_are_all_required_still_runs(ships, hulls, tmp_path):
+    """That is how the first ones were written."""
+    graph = onnx.load(ships / 'model.onnx')
+    del graph.graph.initializer[-2:]
+    onnx.save(graph, first := tmp_path / 'first.onnx')
+    assert len(onnxruntime.InferenceSession(first).get_inputs()) == 3
+    assert_agree(first, ships / 'model.onnx', hulls(SHIPS))
 
 
 def test_a_damaged_export_is_named(ships, tmp_path):

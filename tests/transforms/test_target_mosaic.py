@@ -48,9 +48,9 @@ def mosaics(folder, window=None, logarithmic=True, **arguments):
     classes = dict(classes=tuple(BRIGHTNESS))
     dataset = FolderDataset('all', window, pipeline, data_root=str(folder), metainfo=classes)
 
-    def mosaic(seed):
+    def mosaic(seed, progress=0):
         draw = Draw(seed % len(dataset))
-        draw.seed = (0, seed)
+        draw.seed, draw.progress = (0, seed), progress
         sample = dataset[draw]
         return sample['img'], sample['gt_bboxes'].numpy(), sample['gt_bboxes_labels']
 
@@ -76,6 +76,17 @@ def test_boxes_and_classes_follow_the_pixels(folder, same_sensor, scale, window)
         assert unlabelled.sum() < 120 * scale**2  # slivers of cut ships
     assert len(areas) > 24 and np.max(misses) <= 3
     assert np.median(areas) == pytest.approx(360 * scale**2, rel=0.12)
+
+
+def test_late_in_a_run_ships_keep_their_heading_size_and_brightness(folder):
+    mosaic = mosaics(folder, zoom=(0.5, 2), variety=(1, 0), terrain_prob=0, decoy_prob=0)
+
+    def as_they_are(progress):
+        for grey, boxes, _ in (mosaic(seed, progress) for seed in range(6)):
+            for x1, y1, x2, y2 in np.rint(boxes).astype(int):
+                yield 23 < x2 - x1 < 39 and y2 - y1 < 17 and grey[y1:y2, x1:x2].max() in (115, 171)
+
+    assert np.mean(list(as_they_are(0.3))) < 0.1 and np.mean(list(as_they_are(0.9))) > 0.9
 
 
 def test_tiles_cover_the_square(folder, same_sensor):

@@ -34,13 +34,9 @@ def main() -> None:
         for width, height in SCENES:
             pave(scene := Path(folder, f'{width}.tif'), options.data, width, height, 'uint16')
             jobs[f'{width} x {height} px'] = (scene, [scene])
-        # Commands first: a child's peak memory starts from its parent's.
-        commands = [
-            timed(*PREDICT, options.model, path, '--out', f'{folder}/{title}')
-            for title, (path, _) in jobs.items()
-        ]
         detector = mmorbit.Detector(options.model)
-        for (title, (_, files)), (seconds, peak) in zip(jobs.items(), commands, strict=True):
+        for title, (path, files) in jobs.items():
+            seconds, peak = timed(*PREDICT, options.model, path, '--out', f'{folder}/{title}')
             started = time.perf_counter()
             count = sum(len(detector(file)) for file in files)
             call = time.perf_counter() - started

@@ -1,6 +1,6 @@
 """The time and memory of a whole command."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
@@ -9,10 +9,15 @@ PREDICT = (sys.executable, '-m', 'mmorbit', 'predict')
 
 
 def timed(*command: object) -> tuple[float, float]:
-    """Seconds, and the peak in GB."""
+    """Seconds and peak GB. A child's peak starts at its parent's, so this file starts it."""
+    figures = subprocess.check_output([sys.executable, __file__, *map(str, command)])
+    seconds, peak = map(float, figures.split())
+    return seconds, peak
+
+
+if __name__ == '__main__':
     started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=sys.stderr) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f'{command} failed.')
-    return time.perf_counter() - started, usage.ru_maxrss / 1e6
+    subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+    print(
+        time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
+    )

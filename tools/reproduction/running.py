@@ -19,7 +19,7 @@ Row = dict[str, Any]
 def run_plan(plan: Plan, options: argparse.Namespace, file: Path) -> Iterator[list[Row]]:
     """All rows so far, at the start and after each run. Only runs that `file` lacks are made."""
     budget = {'minutes': options.minutes if plan.timed else None, 'options': options.cfg_options}
-    kept = json.loads(file.read_bytes()) if file.exists() else {'budget': budget, 'rows': []}
+    kept: Row = json.loads(file.read_bytes()) if file.exists() else {'budget': budget, 'rows': []}
     if kept['budget'] != budget:
         raise MMOrbitError(
             f'{file} is of runs with {kept["budget"]}. Repeat that, or change --out.'
@@ -31,7 +31,7 @@ def run_plan(plan: Plan, options: argparse.Namespace, file: Path) -> Iterator[li
         if any(run.items() <= row.items() for row in kept['rows']):
             continue
         config = entry.mstar_config if data == 'MSTAR' and entry.mstar_config else entry.config
-        work = options.work_dir / file.stem / f'{config}_{data}_{seed}'
+        work = options.work_dir / file.stem / f'{Path(config).stem}_{data}_{seed}'
         settings = [f'randomness.seed={seed}', *options.cfg_options]
         if data == 'MSTAR' and plan.mstar_chips:
             chips = {'per_class': plan.mstar_chips, 'draw': seed}

@@ -85,7 +85,7 @@ def grid(
 
     `snug` windows are no larger than needed, and start where a network's cells would on the whole.
     """
-    columns, rows = (_spans(*extent[axis::2], window, overlap, snug) for axis in (0, 1))
+    columns, rows = (_spans(extent[n], extent[n + 2], window, overlap, snug) for n in (0, 1))
     return [
         ((x[0], y[0], x[1], y[1]), (x[2], y[2], x[3], y[3]))
         for y, x in itertools.product(rows, columns)

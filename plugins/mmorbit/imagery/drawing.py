@@ -1,6 +1,7 @@
 """Pictures of detections."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
@@ -10,6 +11,8 @@ COLOURS = (
     '#ff9f40', '#f5f5f5', '#7f9cff', '#c6ff3f', '#ff7bf2',
 )  # fmt: skip
 LEGIBLE_SIDE = 512
+
+font_of = cache(ImageFont.load_default)
 
 
 def draw_boxes(
@@ -31,7 +34,7 @@ def draw_boxes(
     for mask, label in zip(masks, labels, strict=False):
         inside = Image.fromarray(np.asarray(mask, bool)).resize(size).convert('L')
         canvas.paste(COLOURS[label % len(COLOURS)], mask=inside.filter(ImageFilter.FIND_EDGES))
-    pen, font = ImageDraw.Draw(canvas), ImageFont.load_default(15)
+    pen, font = ImageDraw.Draw(canvas), font_of(15)
     for index, ((x1, y1, x2, y2), label) in enumerate(zip(boxes * zoom, labels, strict=True)):
         colour = COLOURS[label % len(COLOURS)]
         pen.rectangle((x1, y1, x2, y2), outline=colour, width=2 if captions else 1)

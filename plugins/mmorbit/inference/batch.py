@@ -84,7 +84,7 @@ class Batch:
         if sheet:
             save_jpeg(sheet, review)
         overview.write(picture, found, self.detector.classes)
-        write_json(self.folder / DONE / f'{name}.json', record)
+        write_json(self.folder / DONE / f'{name}.json', record, indent=None)
         return record
 
     def write_tables(self) -> None:

@@ -59,7 +59,7 @@ def scan(
         for window, core in grid(scene.extent, side, overlap, snug=any_size)
         if area is None or area.intersects(shapely.box(*core))
     }
-    sightings = []
+    sightings: list[Sighting] = []
     for window, pixels, seen in map_ahead(look, cores):
         watch(window, pixels, len(cores))
         owned = owned_by(np.reshape([found.box for found in seen], (-1, 4)), cores[window])

@@ -114,7 +114,7 @@ class VotingMaskHead(BaseMaskHead):
         images = zip(
             *(maps.detach().cpu().numpy() for maps in self.maps(logits, votes)), strict=True
         )
-        return [Votes(*maps, self.test_cfg) for maps in images]
+        return [Votes(chances, ballots, self.test_cfg) for chances, ballots in images]
 
     @staticmethod
     def maps(logits: Tensor, votes: Tensor) -> tuple[Tensor, Tensor]:

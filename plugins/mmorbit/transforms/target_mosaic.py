@@ -154,7 +154,8 @@ class TargetMosaic(BaseTransform):
         matrix = max(self.scale, 1) * self._rigid(varied, resampled)
         if not resampled:
             return matrix
-        zoom = motion.zoom(self.zoom if varied else np.clip(self.zoom, 1 / MILD_ZOOM, MILD_ZOOM))
+        least, most = self.zoom if varied else np.clip(self.zoom, 1 / MILD_ZOOM, MILD_ZOOM)
+        zoom = motion.zoom((least, most))
         stretch = motion.zoom((1 / MOST_STRETCH, MOST_STRETCH))
         return zoom * matrix * [[stretch], [1 / stretch]]
 

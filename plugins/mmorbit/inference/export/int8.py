@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnxruntime import quantization
+from onnxruntime import quantization, set_default_logger_severity
 
 from mmorbit.evaluation.scores import evaluate, summarize
 from mmorbit.inference.detector import Detector
@@ -18,6 +18,7 @@ from mmorbit.labels.records import LabelledImage
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
 # Scores, boxes and masks stay in float32.
 LAYERS = ('/backbone/', '/neck/', '/bbox_head/hidden/', '/mask_head/coarse/', '/mask_head/fine/')
+ERRORS_ONLY = 3
 OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
 
 
@@ -43,7 +44,9 @@ class Samples(quantization.CalibrationDataReader):
 def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> None:
     """`detector` runs the float32 export."""
     graph = onnx.load(detector.path)
-    logging.disable(logging.WARNING)  # it advises steps that this graph does not need
+    # Both logs advise steps that this graph does not need.
+    set_default_logger_severity(ERRORS_ONLY)
+    logging.disable(logging.WARNING)
     try:
         quantization.quantize_static(
             graph,

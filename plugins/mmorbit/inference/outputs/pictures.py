@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from mmorbit.imagery.drawing import draw_boxes
+from mmorbit.imagery.drawing import draw_boxes, font_of
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
@@ -49,7 +49,7 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
     """In the order of the tables; of very many, the last, which are the least sure."""
     shown = found[-MOST_CROPS:]
     size = (CROP * min(len(shown), COLUMNS), (CROP + CAPTION) * -(-len(shown) // COLUMNS))
-    sheet, font = Image.new('RGB', size), ImageFont.load_default(13)
+    sheet, font = Image.new('RGB', size), font_of(13)
     for number, one in enumerate(shown):
         box = np.array(one.box)
         reach = max(0.7 * max(box[2:] - box[:2]), 16)

@@ -36,7 +36,7 @@ def write_tables(folder: Path, records: Sequence[Record]) -> None:
     ]
     mapped = folder / 'detections.geojson'
     if mapped.exists() or any(record['georeferenced'] for record in records):
-        write_json(mapped, {'type': 'FeatureCollection', 'features': features})
+        write_json(mapped, {'type': 'FeatureCollection', 'features': features}, indent=None)
 
 
 def _row(number: int, record: Record, entry: dict[str, Any]) -> dict[str, Any]:

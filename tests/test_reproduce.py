@@ -1,0 +1,61 @@
+import argparse
+import json
+from collections import Counter
+
+import pytest
+from mmdet.registry import DATASETS, MODELS
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.labels.folder import LabelOptions
+from mmorbit.recipes.fitting import prepare_training
+from mmorbit.recipes.loading import load_config
+from mmorbit.survey import DataSource
+from reproduction import backbones, plans, presenting, running
+
+
+def test_the_backbones_are_as_large_as_the_paper_says():
+    rows = list(backbones.rows())
+    assert [(row[1], row[3]) for row in rows] == [(13, '56.13'), (40, '26.20')]
+
+
+@pytest.mark.parametrize('entry', plans.PLANS['figure8'].entries, ids=lambda entry: entry.config)
+def test_an_ablation_has_what_its_title_says(entry):
+    config = load_config(entry.config, {}, '.')
+    steps = [step['type'] for step in config.train_dataloader.dataset.pipeline]
+    assert ('saliency' in entry.title) == ('SaliencyAugment' in steps)
+    assert ('moves' in entry.title) == ('RotateShiftMirror' in steps)
+    assert ('ratios' in entry.title) == (6 in config.model.bbox_head.anchor_generator.ratios)
+    assert ('VGG' in entry.title) == (config.model.backbone.type == 'SSDVGG')
+
+
+@pytest.mark.parametrize('name', ['faster_rcnn', 'yolov3', 'ssd300_vgg', 'vgg_saliency'])
+def test_a_baseline_learns_from_a_few_mstar_chips(name, mstar_tree):
+    config = load_config(name, {'train_dataloader.dataset.per_class': 2}, '.')
+    prepare_training(config, DataSource(mstar_tree, LabelOptions()), None, None, print)
+    samples = list(DATASETS.build(config.train_dataloader.dataset))
+    assert Counter(one['data_samples'].gt_instances.labels.item() for one in samples) == {
+        0: 2,
+        1: 2,
+        2: 2,
+    }
+    model = MODELS.build(config.model).eval()
+    batch = model.data_preprocessor({key: [samples[0][key]] for key in samples[0]})
+    assert model.parse_losses(model(**batch, mode='loss'))[0] > 0
+
+
+def test_a_plan_goes_on_where_it_stopped(tiny_config, tmp_path):
+    plan = plans.Plan((plans.Entry('Tiny', tiny_config, (90, None)),), timed=False)
+    options = argparse.Namespace(mstar=None, seeds=2, work_dir=tmp_path, cfg_options=[])
+    row = {'title': 'Tiny', 'data': 'GO', 'seed': 0, 'mAP': 50, 'classes': {'cylinder': 1}}
+    kept = {'budget': {'minutes': None, 'options': []}, 'rows': [row]}
+    (file := tmp_path / 'plan.json').write_text(json.dumps(kept))
+    *_, rows = running.run_plan(plan, options, file)
+    assert rows == json.loads(file.read_bytes())['rows'] and rows[0] == row
+    assert [(one['seed'], one['steps']) for one in rows[1:]] == [(1, 6)]
+
+    presenting.present(plan, rows, tmp_path / 'plan')
+    table = (tmp_path / 'plan.md').read_text(encoding='utf-8')
+    assert f'| Tiny | {(50 + rows[1]["mAP"]) / 2:.2f} ±' in table and '90.00 | not run' in table
+    options.cfg_options = ['train_cfg.max_epochs=1']
+    with pytest.raises(MMOrbitError, match='change --out'):
+        next(running.run_plan(plan, options, file))

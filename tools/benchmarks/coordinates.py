@@ -1,0 +1,48 @@
+"""How far off scenes' coordinates are: from their geotransform, or their control points."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rasterio.warp import transform
+
+from mmorbit.imagery.georeference import WGS84, Georeference, open_georeference, spline_through
+from mmorbit.imagery.raster import open_with_gdal
+from mmorbit.inference.outputs.records import DIGITS
+
+
+def pixels_off(place: Georeference, dataset: Any) -> np.ndarray:
+    """Random places as they are written, taken back through the file's own transform."""
+    pixels = np.random.default_rng(0).uniform(0, place.size, (1000, 2))
+    written = place.to_world(pixels).round(DIGITS['latitude'])
+    back = ~dataset.transform * np.array(transform(WGS84, dataset.crs, *written.T))
+    return np.linalg.norm(np.transpose(back) - pixels, axis=1)
+
+
+def metres_off(size: tuple[int, int], points: list[Any], crs: Any) -> Iterator[float]:
+    """Each control point, by the spline through all the others."""
+    for point in points:
+        with spline_through([other for other in points if other is not point], crs) as spline:
+            place, pixel = Georeference(spline, crs, size), np.array([[point.col, point.row]])
+            off = place.to_pixels(np.array([[point.x, point.y]]), crs) - pixel
+            yield float(np.linalg.norm(place.metres(pixel)[0] @ off[0]))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument('scenes', nargs='+', type=Path)
+    for path in parser.parse_args().scenes:
+        with open_with_gdal(path) as dataset, open_georeference(path) as place:
+            if not place:
+                print(f'{path.name}: not georeferenced')
+            elif dataset.crs and not dataset.transform.is_identity:
+                print(f'{path.name}: at most {pixels_off(place, dataset).max():.4f} px')
+            else:
+                misses = np.percentile(list(metres_off(place.size, *dataset.gcps)), [50, 90])
+                print('{}: median {:.1f} m, 90th percentile {:.1f} m'.format(path.name, *misses))
+
+
+if __name__ == '__main__':
+    main()
