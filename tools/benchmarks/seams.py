@@ -1,4 +1,4 @@
-"""Scores a paved scene taken whole, and in windows on grids that are shifted against it."""
+"""Scores a paved scene whole and in windows, shifted against the network's cells and the grid."""
 
 import argparse
 import tempfile
@@ -24,15 +24,12 @@ def main() -> None:
         labels = pave(path := Path(folder, 'scene.tif'), options.data, *HOLDS_SSDD_ONCE, 'uint16')
         with detector.open(path, 'The scene') as scene:
             stored, pixels = scene.raster.read(), scene.read(scene.extent)
-    whole = detector.network(pixels, pixels.shape[:2])
-    print(
-        'untiled:',
-        scene_scores(labels, [record('', one.label, one.score, one.box) for one in whole]),
-    )
     for x, y in SHIFTS:
-        tiled = detector(np.pad(stored, ((y, 0), (x, 0), (0, 0))))
-        found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in tiled]
-        print(f'tiled, shifted by {x} and {y}:', scene_scores(labels, found), flush=True)
+        margins = ((y, 0), (x, 0), (0, 0))
+        whole = detector.network(shifted := np.pad(pixels, margins), shifted.shape[:2])
+        for title, seen in (('untiled', whole), ('tiled', detector(np.pad(stored, margins)))):
+            found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in seen]
+            print(f'{title}, shifted by {x} and {y}:', scene_scores(labels, found), flush=True)
 
 
 if __name__ == '__main__':

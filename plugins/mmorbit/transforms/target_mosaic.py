@@ -25,6 +25,7 @@ UNRESAMPLED_PROB = 0.3
 FADING = (0.4, 0.85)  # the shares of a run between which variety falls
 MILD_ZOOM = 1.15
 OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
+ROUGH_GAINS = (1.5, 16)
 MOST_TILT = 25  # degrees
 MOST_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
@@ -64,6 +65,8 @@ class TargetMosaic(BaseTransform):
             tiles are only tilted, and mirrored along the shadows.
         label_offset: How far labels lie from their echoes, in x and y. It is kept from turning.
         channels: Copies of the grey image. mmdet's `browse_dataset.py` needs three.
+        rough_prob: Probability that a tile is brightened, as rough water is in a scene that has
+            calm water. It is for training on chips, each of which gets a gain of its own.
     """
 
     def __init__(
@@ -79,13 +82,14 @@ class TargetMosaic(BaseTransform):
         label_offset: tuple[float, float] = (0, 0),
         variety: tuple[float, float] = (0.8, 0.15),
         channels: int = 1,
+        rough_prob: float = 0,
     ) -> None:
         if shadows not in (None, *SIDES):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
         self.variety, self.variety_now, self.channels = variety, variety[0], channels
-        self.decoy_prob, self.terrain_prob = decoy_prob, terrain_prob
+        self.decoy_prob, self.terrain_prob, self.rough_prob = decoy_prob, terrain_prob, rough_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
 
@@ -186,6 +190,8 @@ class TargetMosaic(BaseTransform):
             amplitudes /= max(clutter_level(amplitudes), 1)
         if np.random.random() < self.variety_now:
             amplitudes = as_another_sensor(amplitudes)
+        if self.rough_prob and np.random.random() < self.rough_prob:
+            amplitudes = amplitudes * motion.zoom(ROUGH_GAINS)
         canvas[top:bottom, left:right] = to_log_grey(amplitudes)
         boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
         return boxes, original.labels[kept], original.crowds[kept]
