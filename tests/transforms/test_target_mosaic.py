@@ -89,6 +89,11 @@ def test_late_in_a_run_ships_keep_their_heading_size_and_brightness(folder):
     assert np.mean(list(as_they_are(0.3))) < 0.1 and np.mean(list(as_they_are(0.9))) > 0.9
 
 
+def test_rough_tiles_are_brighter_and_keep_their_labels(folder, same_sensor):
+    calm, rough = (mosaics(folder, terrain_prob=0, rough_prob=prob)(0) for prob in (0, 1))
+    assert np.median(calm[0]) == 36 and np.median(rough[0]) > 47 and len(rough[1])
+
+
 def test_tiles_cover_the_square(folder, same_sensor):
     mosaic = mosaics(folder, zoom=(2, 2), turn_prob=0)
     assert all(np.mean(mosaic(seed)[0] > 0) > 0.99 for seed in range(8))

@@ -1,7 +1,7 @@
 """An image that is open for prediction."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from threading import Lock
 
@@ -10,7 +10,7 @@ import numpy as np
 from mmorbit.errors import MMOrbitError
 from mmorbit.imagery.georeference import Georeference, open_georeference
 from mmorbit.imagery.radiometry import Rule, amended, is_floating, network_input, plan_reading
-from mmorbit.imagery.raster import IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
+from mmorbit.imagery.raster import DRIVERS, IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
 from mmorbit.weights.portable import ModelDescription
 
 GDAL_CACHE_BYTES = 200_000_000  # its default is a share of all memory, which a scene would fill
@@ -67,11 +67,15 @@ def open_imagery(
         return
     if Path(source).suffix.lower() not in IMAGE_SUFFIXES:  # GDAL would try services' files too
         raise MMOrbitError(f'{source} is no image. Give one of: {" ".join(sorted(IMAGE_SUFFIXES))}')
-    import rasterio
-
     with (
-        rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
+        _limited_cache() if Path(source).suffix.lower() in DRIVERS else nullcontext(),
         open_raster(Path(source)) as raster,
         open_georeference(Path(source)) as georeference,
     ):
         yield raster, georeference
+
+
+def _limited_cache() -> AbstractContextManager:
+    import rasterio  # slow to load, and a JPEG does without
+
+    return rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES)
