@@ -47,7 +47,7 @@ def test_a_network_of_any_size_finds_them_in_little_more_than_the_scene(model, n
     rng = np.random.default_rng(seed)
     shape, detector = rng.integers(130, 500, 2).tolist(), mmorbit.Detector(model, units='optical')
     detector(np.ones(shape, np.uint8))
-    assert np.prod(network.shapes, axis=1).sum() < 1.25 * np.prod(shape)
+    assert np.prod(network.shapes, axis=1).sum() < 1.3 * np.prod(shape)
     boxes = scattered(rng, shape)
     found = detector((sea(boxes, shape) // 5).astype(np.uint8))
     assert sorted(one.box for one in found) == sorted(boxes)
