@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -120,6 +121,10 @@ def test_an_export_whose_inputs_are_all_required_still_runs(ships, hulls, tmp_pa
     onnx.save(graph, first := tmp_path / 'first.onnx')
     assert len(onnxruntime.InferenceSession(first).get_inputs()) == 3
     assert_agree(first, ships / 'model.onnx', hulls(SHIPS))
+
+
+def test_a_new_detector_can_be_sent_to_another_process(ships, hulls):
+    assert len(pickle.loads(pickle.dumps(mmorbit.Detector(ships)))(hulls(SHIPS))) == 2
 
 
 def test_a_damaged_export_is_named(ships, tmp_path):

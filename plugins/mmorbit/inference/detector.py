@@ -37,6 +37,7 @@ RANGES = {
     'max_length': (0, math.inf),
 }
 IN_METRES = ('shore_buffer', 'min_length', 'max_length')
+LOADING = Lock()  # not a detector's own, which could then not be pickled
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,6 @@ class Detector:
         self.description, self.exported = read_description(self.path), _export_to_run(self.path)
         self.classes, chosen = self.description.classes, self.settings.score_thr
         self.threshold = self.description.threshold if chosen is None else chosen
-        self._loading = Lock()
         paths = (self.settings.aoi, self.settings.exclude)
         self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
 
@@ -92,7 +92,7 @@ class Detector:
 
     @property
     def network(self) -> Callable[..., list[Detection]]:
-        with self._loading:  # several threads may ask at once
+        with LOADING:  # several threads may ask at once
             return self._network
 
     @cached_property
