@@ -11,12 +11,17 @@ import torch
 from mmorbit.cli import main
 
 DIARY = """
-import json
+import atexit, json, os
 from pathlib import Path
 from types import SimpleNamespace
 from mmorbit.engine import budget, loop
 from mmengine.hooks import Hook
 from mmengine.registry import HOOKS
+
+@atexit.register
+def note_threads():
+    names = [path.read_text() for path in Path('/proc/self/task').glob('*/comm')]
+    Path(f'threads{os.environ["RANK"]}.txt').write_text(''.join(names))
 
 @HOOKS.register_module()
 class Diary(Hook):
@@ -64,6 +69,8 @@ def agreed_rates(torchrun, config, folder, *options):
     assert output.count('Best model') == 1
     first, second = (json.loads((folder / f'rank{rank}.json').read_bytes()) for rank in (0, 1))
     assert first == second
+    for rank in (0, 1):  # a thread that outlives Python aborts its process, now and then
+        assert 'gloo' not in (folder / f'threads{rank}.txt').read_text()
     return first[0]
 
 

@@ -86,7 +86,7 @@ def running(config: 'Config') -> Iterator['Runner']:
 
     from mmorbit.engine import ProgressHook
     from mmorbit.engine.quiet_runner import QuietRunner
-    from mmorbit.stack.distributed import prepare_launch
+    from mmorbit.stack.distributed import end_launch, prepare_launch
 
     prepare_launch(config)
     runner = RUNNERS.build(config) if 'runner_type' in config else QuietRunner.from_cfg(config)
@@ -96,3 +96,4 @@ def running(config: 'Config') -> Iterator['Runner']:
         yield runner
     finally:
         progress.close()
+    end_launch(runner)
