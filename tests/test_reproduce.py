@@ -59,3 +59,19 @@ def test_a_plan_goes_on_where_it_stopped(tiny_config, tmp_path):
     options.cfg_options = ['train_cfg.max_epochs=1']
     with pytest.raises(MMOrbitError, match='change --out'):
         next(running.run_plan(plan, options, file))
+
+
+def test_two_processes_share_the_runs_out(tmp_path, monkeypatch):
+    plan = plans.Plan((plans.Entry('Any', 'any', (90, None)),), timed=False)
+    options = argparse.Namespace(mstar=None, seeds=3, work_dir=tmp_path, cfg_options=[])
+    made = []
+
+    def train_while_another_starts(plan, entry, data, seed, *others):
+        made.append(seed)
+        if len(made) == 1:
+            list(running.run_plan(plan, options, tmp_path / 'plan.json'))
+        return {'mAP': seed}
+
+    monkeypatch.setattr(running, '_train_and_test', train_while_another_starts)
+    *_, rows = running.run_plan(plan, options, tmp_path / 'plan.json')
+    assert made == [0, 1, 2] and [row['mAP'] for row in rows] == [1, 2, 0]

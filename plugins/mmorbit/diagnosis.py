@@ -26,7 +26,10 @@ def diagnose() -> Iterator[Finding]:
     yield Finding('mmorbit', f'{__version__}, on Python {platform.python_version()}')
     owners = metadata.packages_distributions()
     for module in MODULES:
-        names = sorted(set(owners.get(module, [])))
+        # Python 3.10 finds no owner for a package that lists no top-level names.
+        names = sorted(
+            {*owners.get(module, [one.name for one in metadata.distributions(name=module)])}
+        )
         state = ', '.join(f'{name} {metadata.version(name)}' for name in names) or 'not installed'
         clash = len(names) > 1 and module != 'cv2'  # mmcv insists on one that servers cannot load
         advice = 'They overwrite each other. Uninstall all of them, and install one.'

@@ -1,7 +1,11 @@
+import copy
+
 import pytest
 import torch
+from mmcv.ops import RoIAlign
 
 from mmorbit.engine.precision import native_precision
+from mmorbit.engine.tuned_path import tune
 
 
 def test_a_new_run_sets_the_earlier_results_aside(train, tmp_path):
@@ -47,3 +51,23 @@ def test_half_precision_only_where_it_is_native(monkeypatch, device, capability,
     monkeypatch.setattr('torch.cpu._is_avx512_bf16_supported', lambda: capability)
     monkeypatch.setattr('torch.cuda.get_device_capability', lambda: capability)
     assert native_precision() == expected
+
+
+def test_mmcvs_ops_get_maps_in_the_layout_that_they_assume():
+    tune(model := torch.nn.ModuleList([torch.nn.Conv2d(3, 4, 3), RoIAlign(2)]))
+    seen = []
+    model[1].register_forward_pre_hook(lambda op, inputs: seen.append(inputs[0]))
+    model[1](maps := model[0](torch.rand(1, 3, 8, 8)), torch.tensor([[0.0, 1, 1, 5, 5]]))
+    assert seen[0].is_contiguous() and not maps.is_contiguous()
+
+
+@pytest.mark.parametrize('channels', [2, 4, 8, 12, 16])
+def test_a_narrow_shortcut_has_the_right_gradient(channels):
+    """Channels-last, those under 16 channels crashed."""
+    plain = torch.nn.Conv2d(channels, 2 * channels, 1, stride=2)
+    tune(tuned := copy.deepcopy(plain))
+    for shape in [(16, 24), (64, 48), (25, 37), (128, 128)]:
+        maps = torch.rand(2, channels, *shape)
+        plain(maps).mean().backward()
+        tuned(maps.contiguous(memory_format=torch.channels_last)).mean().backward()
+    torch.testing.assert_close(tuned.weight.grad, plain.weight.grad)

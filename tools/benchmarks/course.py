@@ -16,6 +16,7 @@ from pycocotools.cocoeval import COCOeval
 from mmorbit.labels.coco import write_coco
 from mmorbit.labels.folder import LabelOptions
 from mmorbit.labels.records import SPLITS, LabelledImage
+from mmorbit.labels.splits import draw_from_each
 from mmorbit.recipes.loading import as_folder
 from mmorbit.survey import DataSource, Survey, survey_folder
 
@@ -28,11 +29,8 @@ def survey_of(data: Path) -> Survey:
 
 def drawn(images: list[LabelledImage], per_class: int, seed: int) -> list[LabelledImage]:
     """An image counts for the class of its first target."""
-    by_class: dict[str, list[LabelledImage]] = {}
-    for number in np.random.default_rng(seed).permutation(len(images)):
-        if targets := images[number].targets:
-            by_class.setdefault(targets[0].label, []).append(images[number])
-    return [image for some in by_class.values() for image in some[:per_class]]
+    labelled = [image for image in images if image.targets]
+    return draw_from_each(labelled, lambda image: image.targets[0].label, per_class, seed)
 
 
 def lay_out(splits: dict[str, list[LabelledImage]], classes: Sequence[str], course: Path) -> None:

@@ -5,57 +5,76 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from mmorbit.errors import MMOrbitError
 from mmorbit.storage import write_json
-from reproduction.plans import DATASETS, Plan
+from reproduction.plans import DATASETS, Entry, Plan
 
 Row = dict[str, Any]
 
 
 def run_plan(plan: Plan, options: argparse.Namespace, file: Path) -> Iterator[list[Row]]:
-    """All rows so far, at the start and after each run. Only runs that `file` lacks are made."""
+    """All rows so far, at the start and after each run. Only runs that `file` lacks are made.
+
+    Processes that have the same work folder share the runs out.
+    """
     budget = {'minutes': options.minutes if plan.timed else None, 'options': options.cfg_options}
-    kept: Row = json.loads(file.read_bytes()) if file.exists() else {'budget': budget, 'rows': []}
+    (folder := options.work_dir / file.stem).mkdir(parents=True, exist_ok=True)
+    yield _rows_in(file, budget)
+    seeds, datasets = range(1 if plan.timed else options.seeds), DATASETS[: 1 + bool(options.mstar)]
+    for seed, data, entry in product(seeds, datasets, plan.entries):
+        run = {'title': entry.title, 'data': data, 'seed': seed}
+        work = folder / f'{Path(entry.config).stem}_{data}_{seed}'
+        with suppress(Timeout), FileLock(f'{work}.lock', timeout=0):
+            if any(run.items() <= row.items() for row in _rows_in(file, budget)):
+                continue
+            run |= _train_and_test(plan, entry, data, seed, work, options)
+            with FileLock(folder / 'rows.lock'):
+                rows = [*_rows_in(file, budget), run]
+                write_json(file, {'budget': budget, 'rows': rows})
+                yield rows
+
+
+def _rows_in(file: Path, budget: dict[str, Any]) -> list[Row]:
+    if not file.exists():
+        return []
+    kept = json.loads(file.read_bytes())
     if kept['budget'] != budget:
         raise MMOrbitError(
             f'{file} is of runs with {kept["budget"]}. Repeat that, or change --out.'
         )
-    yield kept['rows']
-    seeds, datasets = range(1 if plan.timed else options.seeds), DATASETS[: 1 + bool(options.mstar)]
-    for seed, data, entry in product(seeds, datasets, plan.entries):
-        run = {'title': entry.title, 'data': data, 'seed': seed}
-        if any(run.items() <= row.items() for row in kept['rows']):
-            continue
-        config = entry.mstar_config if data == 'MSTAR' and entry.mstar_config else entry.config
-        work = options.work_dir / file.stem / f'{Path(config).stem}_{data}_{seed}'
-        settings = [f'randomness.seed={seed}', *options.cfg_options]
-        if data == 'MSTAR' and plan.mstar_chips:
-            chips = {'per_class': plan.mstar_chips, 'draw': seed}
-            settings += [f'train_dataloader.dataset.{key}={chips[key]}' for key in chips]
-        shared = ['--work-dir', work, *(['--data', options.mstar] if data == 'MSTAR' else [])]
-        shared += ['--cfg-options', *settings]
-        # A timed run starts afresh, since a resumed one would get its minutes twice.
-        _mmorbit(
-            'train',
-            config,
-            f'--max-minutes={options.minutes}' if plan.timed else '--resume',
-            *shared,
-        )
-        _mmorbit('test', config, work / 'best.pth', *shared)
-        metrics, record = (
-            json.loads((work / name).read_bytes()) for name in ('metrics.json', 'training.json')
-        )
-        by_class = {name: round(scores['mAP'], 2) for name, scores in metrics['per_class'].items()}
-        steps = record['history'][-1]['step'] if record['history'] else None
-        kept['rows'].append(
-            run | {'steps': steps, 'mAP': round(metrics['mAP'], 2), 'classes': by_class}
-        )
-        write_json(file, kept)
-        yield kept['rows']
+    return kept['rows']
+
+
+def _train_and_test(
+    plan: Plan, entry: Entry, data: str, seed: int, work: Path, options: argparse.Namespace
+) -> Row:
+    config, shared = entry.config, ['--work-dir', work]
+    settings = [f'randomness.seed={seed}', *options.cfg_options]
+    if data == 'MSTAR':
+        config = entry.mstar_config or config
+        shared += ['--data', options.mstar]
+        chips = {'per_class': plan.mstar_chips, 'draw': seed} if plan.mstar_chips else {}
+        settings += [f'train_dataloader.dataset.{key}={chips[key]}' for key in chips]
+    shared += ['--cfg-options', *settings]
+    # A timed run starts afresh, since a resumed one would get its minutes twice.
+    length = f'--max-minutes={options.minutes}' if plan.timed else '--resume'
+    _mmorbit('train', config, length, *shared)
+    _mmorbit('test', config, work / 'best.pth', *shared)
+    metrics, record = (
+        json.loads((work / name).read_bytes()) for name in ('metrics.json', 'training.json')
+    )
+    return {
+        'steps': record['history'][-1]['step'] if record['history'] else None,
+        'mAP': round(metrics['mAP'], 2),
+        'classes': {name: round(one['mAP'], 2) for name, one in metrics['per_class'].items()},
+    }
 
 
 def _mmorbit(*arguments: object) -> None:

@@ -1,7 +1,6 @@
 """Datasets that write themselves as a cached COCO folder when first read."""
 
 import io
-import random
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, ClassVar, Literal, get_args
@@ -12,6 +11,7 @@ from mmdet.registry import DATASETS
 from mmorbit.datasets.sampler import SeededByDraw
 from mmorbit.errors import MMOrbitError
 from mmorbit.labels.mstar import mstar_folder
+from mmorbit.labels.splits import draw_from_each
 from mmorbit.synthetic.go.dataset import go_folder
 from mmorbit.synthetic.go.scene import CLASSES
 from mmorbit.synthetic.spacecraft import designs
@@ -90,10 +90,9 @@ class MSTARDataset(PreparedDataset):
         chips = super().load_data_list()
         if self.per_class is None:
             return chips
-        by_class: dict[int, list[dict[str, Any]]] = {}
-        for chip in random.Random(self.draw).sample(chips, len(chips)):
-            by_class.setdefault(chip['instances'][0]['bbox_label'], []).append(chip)
-        return [chip for some in by_class.values() for chip in some[: self.per_class]]
+        return draw_from_each(
+            chips, lambda chip: chip['instances'][0]['bbox_label'], self.per_class, self.draw
+        )
 
 
 @DATASETS.register_module()

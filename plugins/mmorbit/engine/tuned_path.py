@@ -14,6 +14,8 @@ from mmorbit.engine.allocator import keep_memory_mapped
 from mmorbit.engine.avx2_convolution import speed_up_gradients
 from mmorbit.engine.precision import native_precision
 
+VECTOR_WIDTH = 16  # float32 values, with AVX-512
+
 
 @HOOKS.register_module()
 class TunedPathHook(Hook):
@@ -44,6 +46,22 @@ def tune(model: torch.nn.Module) -> None:
             module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))
         elif isinstance(module, BaseRoIExtractor):  # it rounds the boxes to the maps' type
             module.register_forward_pre_hook(lambda extractor, inputs: _as_float32(inputs))
+        elif _needs_channels_first(module):
+            module.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+            module.register_forward_pre_hook(
+                lambda op, inputs: apply_to(inputs, torch.is_tensor, torch.Tensor.contiguous)
+            )
+
+
+def _needs_channels_first(module: torch.nn.Module) -> bool:
+    """mmcv's compiled ops ignore strides, and so would read channels-last maps scrambled.
+
+    oneDNN corrupts memory in the gradient of a narrow, strided, channels-last 1x1 convolution.
+    """
+    if isinstance(module, torch.nn.Conv2d):
+        skips_pixels = module.kernel_size == (1, 1) and module.stride != (1, 1)
+        return skips_pixels and module.in_channels < VECTOR_WIDTH
+    return any(kind.__module__.startswith('mmcv.ops.') for kind in type(module).__mro__)
 
 
 def _as_float32(values: Any) -> Any:

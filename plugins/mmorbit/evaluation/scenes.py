@@ -7,10 +7,9 @@ import numpy as np
 import torch
 from torchvision.ops import batched_nms
 
-from mmorbit.fitting.framing import owned_by
+from mmorbit.fitting.framing import SAME_TARGET_IOU, owned_by
 from mmorbit.labels.runs import placed_in
 
-SAME_TARGET_IOU = 0.5
 COLUMNS = ('bboxes', 'scores', 'labels', 'masks')
 
 Result = tuple[dict[str, Any], dict[str, Any]]  # truth and prediction, as CocoMetric keeps them

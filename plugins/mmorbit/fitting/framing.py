@@ -13,6 +13,7 @@ SIZE_STEP = 32
 MOST_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
 OVERLAP = 0.25
 COARSEST_CELLS = 40  # across a window of sar_fast
+SAME_TARGET_IOU = 0.5  # as two windows see it
 CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 
 
@@ -40,6 +41,11 @@ def owned_by(boxes: np.ndarray, core: Window) -> np.ndarray:
     return centred_in(
         boxes, (x1 - CORE_MARGIN, y1 - CORE_MARGIN, x2 + CORE_MARGIN, y2 + CORE_MARGIN)
     )
+
+
+def cut_sides(boxes: np.ndarray, window: Window, picture: Window, reach: float) -> np.ndarray:
+    """Left, top, right and bottom. The picture's own edges cut nothing that could be mended."""
+    return ((boxes - window) * (1, 1, -1, -1) < reach) & np.not_equal(window, picture)
 
 
 def fit_input_size(images: Sequence[LabelledImage]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mmorbit.fitting.framing import cut_sides
 from mmorbit.imagery.raster import Window
 from mmorbit.imagery.votes import Votes
 
@@ -32,8 +33,8 @@ def closer_look(
         return glance
     window, whole = _window_around(boxes, height, width), (0, 0, width, height)
     votes = nearer(window, zoom)
-    if _is_cut(votes.likely_boxes(), window, whole):  # the glance missed a part, of unknown length
-        return nearer(whole, zoom**0.5)
+    if cut_sides(votes.likely_boxes(), window, whole, EDGE).any():
+        return nearer(whole, zoom**0.5)  # the glance missed a part, of unknown length
     return votes
 
 
@@ -53,9 +54,3 @@ def _window_around(boxes: np.ndarray, height: int, width: int) -> Window:
     wide = np.r_[corners.min(axis=0) - margin, corners.max(axis=0) + margin]
     left, top, right, bottom = wide.clip(0, (width, height) * 2).astype(int).tolist()
     return left, top, right, bottom
-
-
-def _is_cut(boxes: np.ndarray, window: Window, picture: Window) -> bool:
-    """Whether a box reaches a side of `window` that is not the picture's own."""
-    reaching = (boxes - window) * (1, 1, -1, -1) < EDGE
-    return bool((reaching & np.not_equal(window, picture)).any())

@@ -17,12 +17,9 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     if not place or not found:  # without a map, north is the top of the image
         return [_sized(one, scene, np.diag([1.0, -1.0]))[0] for one in found]
     centres = np.array([one.centre for one in found])
-    found, outlines = list(found), [None] * len(found)
-    # From the top down, so that the file's blocks are still in the cache.
-    for number, to_ground in sorted(
-        enumerate(place.metres(centres)), key=lambda one: centres[one[0], 1]
-    ):
-        found[number], outlines[number] = _sized(found[number], scene, to_ground)
+    found, outlines, to_ground = list(found), [None] * len(found), place.metres(centres)
+    for number in np.argsort(centres[:, 1]):  # from the top down, while the blocks are cached
+        found[number], outlines[number] = _sized(found[number], scene, to_ground[number])
     places = zip(
         place.to_world(centres).tolist(), shapely.transform(outlines, place.to_world), strict=True
     )

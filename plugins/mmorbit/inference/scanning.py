@@ -7,7 +7,7 @@ from itertools import repeat
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import OVERLAP, grid, owned_by
+from mmorbit.fitting.framing import OVERLAP, SAME_TARGET_IOU, cut_sides, grid, owned_by
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
@@ -15,7 +15,6 @@ from mmorbit.threads import map_ahead
 
 ANY_SIZE_OVERLAP = 0.1  # its windows are large
 EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
-SAME_TARGET_IOU = 0.5
 PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
 
 Network = Callable[[np.ndarray], list[Detection]]
@@ -105,8 +104,7 @@ def merged(sightings: Sequence[Sighting]) -> list[Detection]:
 
 
 def _cut_sides(found: Detection, window: Window, scene: Scene, side: int) -> np.ndarray:
-    """Left, top, right and bottom; the scene's own edges cut nothing that could be mended."""
-    return np.not_equal(window, scene.extent) & (abs(np.subtract(found.box, window)) < EDGE * side)
+    return cut_sides(np.array(found.box), window, scene.extent, EDGE * side)
 
 
 def _over_the_cut(part: Sighting, scene: Scene, side: int, small: bool) -> Window:

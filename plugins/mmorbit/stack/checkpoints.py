@@ -1,6 +1,8 @@
 """Checkpoints that torch opens with its weights-only protection on."""
 
 import functools
+import tarfile
+import zipfile
 from contextlib import suppress
 from pathlib import Path
 from pickle import UnpicklingError
@@ -57,6 +59,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         if path.suffix == '.safetensors':
             return load_file(path)
+        if _escapes_protection(path):
+            raise UnpicklingError
         load = functools.partial(torch.load, path, map_location='cpu', weights_only=True)
         with suppress(UnpicklingError):  # torch before 2.6 has no stand-ins, and gets this far only
             return load()
@@ -67,6 +71,15 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
             f'Cannot read {path} ({type(error).__name__}): it is damaged, or holds more than '
             'weights and plain values. Use another checkpoint.'
         ) from error
+
+
+def _escapes_protection(path: Path) -> bool:
+    """Before 2.6, torch ignores `weights_only` for tar and TorchScript archives."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            if any(name.endswith('constants.pkl') for name in archive.namelist()):
+                return True
+    return tarfile.is_tarfile(path)
 
 
 def read_state_dict(path: Path) -> dict[str, torch.Tensor]:

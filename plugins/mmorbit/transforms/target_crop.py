@@ -42,21 +42,15 @@ class TargetCrop(BaseTransform):
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         shapes, side = boxed_shapes(results), self.side
         matrix = motion.random_turn(scale := self.scale * motion.zoom(self.zoom), self.turn_prob)
-        frame = shapely.box(0, 0, *results['img'].shape[1::-1])
-        low, high = self._corners_for(frame, matrix)
+        focus = frame = shapely.box(0, 0, *results['img'].shape[1::-1])
         if len(shapes) and np.random.random() >= self.anywhere_prob:
-            target = shapes[np.random.randint(len(shapes))]
-            low, high = self._corners_for(target, matrix).clip(low, high)
-        matrix[:, 2] = -np.random.uniform(low, high)
+            focus = shapes[np.random.randint(len(shapes))]
+        moved = shapely.bounds(motion.move_shapes(np.array([focus, frame]), matrix))
+        matrix[:, 2] = -motion.random_corner(*moved.reshape(2, 2, 2), size=side)
 
         move_sample(results, shapes, matrix, (side, side))
         results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)
         return results
-
-    def _corners_for(self, shape: shapely.Geometry, matrix: np.ndarray) -> np.ndarray:
-        """The range of the crop's corner in which it holds the moved shape, or lies inside it."""
-        first, last = shapely.bounds(motion.move_shapes(shape, matrix)).reshape(2, 2)
-        return np.sort([first, last - self.side], axis=0)
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}({vars(self)})'

@@ -181,8 +181,7 @@ class TargetMosaic(BaseTransform):
 
         height, width = original.grey.shape
         frame = _corners(np.array([(0, 0), (width, 0), (0, height), (width, height)]), piece.matrix)
-        on_focus, in_frame = (np.sort([a, b - size], axis=0) for a, b in (piece.focus, frame))
-        corner = np.random.uniform(*on_focus.clip(*in_frame)).round()
+        corner = motion.random_corner(piece.focus, frame, size).round()
         matrix = np.column_stack([piece.matrix[:, :2], -corner])
         amplitudes = from_log_grey(motion.move_image(original.grey, matrix, size=tuple(size)))
         parts, kept = visible_parts(original.shapes, matrix, tuple(size))
