@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint
+.PHONY: setup demo test test-stacks lint
 
 setup: .venv/installed
 
@@ -24,3 +24,26 @@ lint: setup
 
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# Slow, and needs micromamba: mmorbit in stacks that were there before it.
+test-stacks: test-stack-compiled test-stack-onedl
+
+.stacks/compiled.txt:
+	micromamba create --yes --prefix ./.stacks/compiled --override-channels --channel conda-forge \
+		mmcv=2.1.0 torchvision pip "setuptools<81"
+	.stacks/compiled/bin/pip install mmdet==3.3.0 "numpy<2" opencv-python-headless
+	.stacks/compiled/bin/pip freeze --all > $@
+
+.stacks/onedl.txt:
+	$(PYTHON) -m venv .stacks/onedl
+	MMCV_WITH_OPS=0 .stacks/onedl/bin/pip install torch torchvision onedl-mmdetection onedl-mmcv
+	.stacks/onedl/bin/pip freeze --all > $@
+
+test-stack-%: .stacks/%.txt
+	.stacks/$*/bin/pip install . build onnx pytest
+	@# Fails on, and lists, any package that the install replaced.
+	! .stacks/$*/bin/pip freeze --all | grep -vxFf - $<
+	.stacks/$*/bin/mmorbit doctor
+	.stacks/$*/bin/pytest tests/stack tests/cli tests/weights tests/engine/test_hooks.py \
+		tests/inference/test_export.py tests/inference/test_network.py \
+		tests/installed/test_other_projects.py

@@ -11,7 +11,7 @@ def run(*command, cwd):
 
 def install(requirement, home):
     """A new environment. A path entry lends it this one's stack, but not its editable mmorbit."""
-    venv.create(home)
+    venv.create(home, symlinks=True)
     packages, python = next(home.glob('lib/python*/site-packages')), home / 'bin/python'
     (packages / 'stack.pth').write_text(sysconfig.get_path('purelib'))
     flags = ('--no-deps', '--no-build-isolation', '--ignore-installed')

@@ -21,6 +21,12 @@ def test_a_sound_stack_is_described(capsys, monkeypatch):
     assert 'ExecutionProvider' in report and 'mend' not in report
 
 
+def test_a_package_with_no_known_owner_is_found_by_name(capsys, monkeypatch):
+    monkeypatch.setattr(metadata, 'packages_distributions', dict)
+    main(['doctor'])
+    assert f'numpy {metadata.version("numpy")}' in capsys.readouterr().out
+
+
 def test_two_builds_of_mmcv_are_a_fault(capsys, monkeypatch):
     monkeypatch.setattr(metadata, 'packages_distributions', lambda: {'mmcv': ['numpy', 'scipy']})
     assert main(['doctor']) == 1

@@ -49,8 +49,8 @@ def test_it_steps_as_torchs_muon_and_adamw_do(layout):
 
 def test_its_state_resumes():
     first = list(network().parameters())
-    step(first, [optimizer := ConvMuon(first, fused=True)], 0)
-    resumed = ConvMuon(second := copy.deepcopy(first), fused=True)
+    step(first, [optimizer := ConvMuon(first)], 0)
+    resumed = ConvMuon(second := copy.deepcopy(first))
     resumed.load_state_dict(copy.deepcopy(optimizer.state_dict()))
     step(first, [optimizer], 1), step(second, [resumed], 1)
     assert all(map(torch.equal, first, second))

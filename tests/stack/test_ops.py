@@ -8,7 +8,13 @@ from mmcv.ops import RoIAlign, nms, soft_nms
 from mmdet.evaluation import bbox_overlaps
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.stack import finder, requirements
+from mmorbit.stack import finder, ops, requirements
+
+
+@pytest.fixture(autouse=True)
+def our_ops(monkeypatch):
+    for name in ('nms', 'roi_align'):  # where mmcv has compiled ones too
+        monkeypatch.setattr(sys.modules[f'mmcv.ops.{name}'], 'ext_module', ops)
 
 
 @pytest.mark.parametrize('offset', [0, 1])
@@ -59,3 +65,9 @@ def test_a_missing_stack_is_named(monkeypatch):
     monkeypatch.setattr(requirements, 'find_spec', lambda name: None if name == 'mmdet' else name)
     with pytest.raises(MMOrbitError, match=r'Not installed: mmdet\..*\[mmdet\]'):
         requirements.require_stack()
+
+
+def test_one_missing_helper_does_not_call_for_a_whole_stack(monkeypatch):
+    monkeypatch.setattr(requirements, 'find_spec', lambda name: None if name == 'onnx' else name)
+    with pytest.raises(MMOrbitError, match=r'pip install onnx$'):
+        requirements.require_stack('onnx')

@@ -1,5 +1,6 @@
 """Registered parts of a run: precision, the time budget, validation loss and checkpoints."""
 
+from mmorbit.engine.adamw import FusedAdamW
 from mmorbit.engine.checkpoint_hook import RunCheckpointHook
 from mmorbit.engine.early_stop import ResumableEarlyStoppingHook
 from mmorbit.engine.fine_tune import FineTuneHook
@@ -17,6 +18,7 @@ __all__ = [
     'ConvMuon',
     'DetectionPicturesHook',
     'FineTuneHook',
+    'FusedAdamW',
     'PacedSchedulerHook',
     'ProgressHook',
     'ResumableEarlyStoppingHook',

@@ -6,6 +6,7 @@ import torch
 from mmdet.registry import OPTIMIZERS
 from torch import Tensor
 
+from mmorbit.engine.adamw import FusedAdamW
 from mmorbit.engine.precision import native_precision
 
 QUINTIC, ROUNDS = (3.4445, -4.775, 2.0315), 5  # its authors' Newton-Schulz iteration
@@ -27,7 +28,7 @@ def orthogonalized(matrix: Tensor) -> Tensor:
 
 
 @OPTIMIZERS.register_module()
-class ConvMuon(torch.optim.AdamW):
+class ConvMuon(FusedAdamW):
     """Takes AdamW's arguments. Hidden convolutions step along their orthogonalized momentum.
 
     All other weights get AdamW. `torch.optim.Muon` takes matrices only.

@@ -66,7 +66,8 @@ class TorchNetwork:
         packed = {'img': image, 'img_shape': image.shape[:2], 'ori_shape': image.shape[:2]}
         packed['scale_factor'] = (1.0, 1.0)  # unless a step resizes
         mixed = self.precision != torch.float32
-        with self.busy, torch.autocast(self.device, self.precision, mixed):  # it uses every core
+        casting = torch.autocast(self.device, self.precision if mixed else None, mixed)
+        with self.busy, casting:  # it uses every core
             for step in self.steps(zoom):
                 packed = step(packed)
             (result,) = self.model.test_step({key: [packed[key]] for key in packed})

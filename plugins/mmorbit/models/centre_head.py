@@ -160,7 +160,7 @@ def _last_layer(in_channels: int, out_channels: int, bias: float = 0) -> nn.Conv
 def _places(maps: Tensor) -> Tensor:
     """The cells' centres as x and y, in cells, of shape (1, 2, height, width)."""
     down, across = (torch.arange(side, device=maps.device) + 0.5 for side in maps.shape[2:])
-    return torch.stack(torch.meshgrid(across, down, indexing='xy'))[None]
+    return torch.stack(torch.meshgrid(down, across, indexing='ij')[::-1])[None]
 
 
 def _rows(maps: Tensor) -> Tensor:

@@ -67,9 +67,10 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         with torch.serialization.safe_globals([(Discarded, name) for name in LOG_HISTORY]):
             return load()
     except Exception as error:  # each kind of damage raises a different type
+        newer = ", or torch 2.6 or later for mmdet's own" if torch.__version__ < '2.6' else ''
         raise MMOrbitError(
             f'Cannot read {path} ({type(error).__name__}): it is damaged, or holds more than '
-            'weights and plain values. Use another checkpoint.'
+            f'weights and plain values. Use another checkpoint{newer}.'
         ) from error
 
 

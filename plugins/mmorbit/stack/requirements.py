@@ -9,12 +9,14 @@ STACK = ('torch', 'torchvision', 'mmengine', 'mmcv', 'mmdet')
 
 
 def require_stack(*also: str) -> None:
-    missing = [name for name in (*STACK, *also) if find_spec(name) is None]
-    if missing:
+    if missing := [name for name in STACK if find_spec(name) is None]:
         raise MMOrbitError(
             f'Not installed: {", ".join(missing)}. Install mmorbit with its extra: '
             'pip install ".[mmdet]" in its checkout.'
         )
+    for name in also:
+        if find_spec(name) is None:  # the extra would overwrite a stack that the user brought
+            raise MMOrbitError(f'Not installed: {name}. Run: pip install {name}')
     try:
         import cv2  # noqa: F401
     except ImportError as error:

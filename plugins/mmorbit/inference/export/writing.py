@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -10,6 +11,7 @@ import torch
 from mmorbit.inference.export.graphs import Graph
 
 OPSET = 17
+TRACING: dict[str, Any] = {'dynamo': False} if torch.__version__ >= '2.5' else {}
 
 
 def write_graph(graph: Graph, example: np.ndarray, metadata: dict[str, str], out: Path) -> None:
@@ -27,7 +29,7 @@ def write_graph(graph: Graph, example: np.ndarray, metadata: dict[str, str], out
             output_names=list(graph.outputs),
             dynamic_axes={'image': {0: 'height', 1: 'width'}},
             opset_version=OPSET,
-            dynamo=False,
+            **TRACING,
         )
     model = onnx.load(out)
     # An input that has an initializer is optional. The trace drops those that it does not use.
