@@ -40,9 +40,10 @@ test-stacks: test-stack-compiled test-stack-onedl
 	.stacks/onedl/bin/pip freeze --all > $@
 
 test-stack-%: .stacks/%.txt
-	.stacks/$*/bin/pip install . build onnx pytest
+	.stacks/$*/bin/pip install .
 	@# Fails on, and lists, any package that the install replaced.
 	! .stacks/$*/bin/pip freeze --all | grep -vxFf - $<
+	.stacks/$*/bin/pip install build onnx pytest $$(.stacks/$*/bin/pip list --format freeze | grep ^numpy==)
 	.stacks/$*/bin/mmorbit doctor
 	.stacks/$*/bin/pytest tests/stack tests/cli tests/weights tests/engine/test_hooks.py \
 		tests/inference/test_export.py tests/inference/test_network.py \

@@ -1,5 +1,6 @@
 """Checks that an mmdet stack is installed, whichever distribution it came from."""
 
+from importlib.metadata import version
 from importlib.util import find_spec
 
 from mmorbit.errors import MMOrbitError
@@ -15,8 +16,9 @@ def require_stack(*also: str) -> None:
             'pip install ".[mmdet]" in its checkout.'
         )
     for name in also:
-        if find_spec(name) is None:  # the extra would overwrite a stack that the user brought
-            raise MMOrbitError(f'Not installed: {name}. Run: pip install {name}')
+        if find_spec(name) is None:  # the extra, or a newer numpy, would break the user's own stack
+            command = f'pip install {name} numpy=={version("numpy")}'
+            raise MMOrbitError(f'Not installed: {name}. Run: {command}')
     try:
         import cv2  # noqa: F401
     except ImportError as error:
