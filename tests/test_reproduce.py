@@ -29,7 +29,7 @@ def test_an_ablation_has_what_its_title_says(entry):
 
 
 @pytest.mark.parametrize('name', ['faster_rcnn', 'yolov3', 'ssd300_vgg', 'vgg_saliency'])
-def test_a_baseline_learns_from_a_few_mstar_chips(name, mstar_tree):
+def test_a_baseline_has_a_loss_on_a_few_mstar_chips(name, mstar_tree):
     config = load_config(name, {'train_dataloader.dataset.per_class': 2}, '.')
     prepare_training(config, DataSource(mstar_tree, LabelOptions()), None, None, print)
     samples = list(DATASETS.build(config.train_dataloader.dataset))
@@ -39,6 +39,7 @@ def test_a_baseline_learns_from_a_few_mstar_chips(name, mstar_tree):
         2: 2,
     }
     model = MODELS.build(config.model).eval()
+    model.neck.init_weights()  # SSD's L2Norm is built on uninitialized memory
     batch = model.data_preprocessor({key: [samples[0][key]] for key in samples[0]})
     assert model.parse_losses(model(**batch, mode='loss'))[0] > 0
 

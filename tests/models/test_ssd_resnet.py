@@ -53,3 +53,29 @@ def test_other_weights_are_refused(tmp_path):
     backbone = SSDResNet(init_cfg=dict(type='ImageNet', source=str(tmp_path / 'resnet18.pth')))
     with pytest.raises(MMOrbitError, match=r'resnet18\.pth is not a ResNet-50'):
         backbone.init_weights()
+
+
+@pytest.mark.parametrize(
+    'dense_names', [('classifier.0', 'classifier.3'), ('pre_logits.fc1', 'pre_logits.fc2')]
+)
+def test_ssds_vgg_starts_from_the_dense_layers_too(dense_names, monkeypatch):
+    """With the units and cells that SSD drops silenced, its convolutions are the dense layers."""
+    torch.manual_seed(0)
+    features = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs['D'])
+    fc6, fc7 = torch.nn.Linear(512 * 7 * 7, 4096), torch.nn.Linear(4096, 4096)
+    weights = features.state_dict(prefix='features.')
+    for name, layer in zip(dense_names, (fc6, fc7), strict=True):
+        weights |= layer.state_dict(prefix=f'{name}.')
+    monkeypatch.setattr('mmorbit.models.imagenet.locate_weights', str)
+    monkeypatch.setattr('mmorbit.models.imagenet.read_state_dict', lambda _: weights)
+    backbone = MODELS.build(dict(type='SSDVGG', depth=16, init_cfg=dict(type='ImageNet')))
+    backbone.init_weights()
+
+    cells, pooled = torch.randn(512, 3, 3), torch.zeros(512, 7, 7)
+    pooled[:, ::3, ::3] = cells
+    kept = torch.arange(4096) % 4 == 0
+    expected = fc7(fc6(pooled.flatten()).relu() * kept).relu()[kept]
+    unpooled = torch.zeros(1, 512, 13, 13)  # SSD has twice the cells
+    unpooled[0, :, ::6, ::6] = cells
+    torch.testing.assert_close(backbone.features[31:](unpooled)[0, :, 6, 6], expected)
+    assert torch.equal(backbone.features[28].weight, features[28].weight)

@@ -2,6 +2,7 @@
 
 from mmdet.models.backbones import SSDVGG, ResNet
 from mmengine.registry import WEIGHT_INITIALIZERS
+from torch import Tensor
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.models.ssd_resnet import SSDResNet, narrow_third_stage
@@ -23,16 +24,27 @@ class ImageNetInit:
     def __call__(self, backbone: ResNet | SSDVGG) -> None:
         weights = read_state_dict(locate_weights(self.source))
         names = [name for name in backbone.state_dict() if 'tracked' not in name]
-        if isinstance(backbone, SSDVGG):
-            family, names = 'VGG-16', names[:-4]  # SSD adds two layers
-        else:
-            family = f'ResNet-{backbone.depth}'
+        family = 'VGG-16' if isinstance(backbone, SSDVGG) else f'ResNet-{backbone.depth}'
         try:
             if isinstance(backbone, SSDResNet):
                 weights = narrow_third_stage(weights, backbone.feat_dim)
+            elif isinstance(backbone, SSDVGG):
+                weights |= zip(names[-4:], _thinned_classifier(weights), strict=True)
             backbone.load_state_dict({name: weights[name] for name in names}, strict=False)
         except (KeyError, RuntimeError) as error:
             raise MMOrbitError(
                 f"{self.source} is not a {family} with torchvision's layer names. "
                 f'Use one such as timm/{family.lower().replace("-", "")}.tv_in1k.'
             ) from error
+
+
+def _thinned_classifier(weights: dict[str, Tensor]) -> list[Tensor]:
+    """VGG's first two dense layers, subsampled into the convolutions that SSD makes of them."""
+    timm = 'pre_logits.fc1.weight' in weights
+    fc6, fc7 = ('pre_logits.fc1', 'pre_logits.fc2') if timm else ('classifier.0', 'classifier.3')
+    return [
+        weights[f'{fc6}.weight'].reshape(4096, 512, 7, 7)[::4, :, ::3, ::3],
+        weights[f'{fc6}.bias'][::4],
+        weights[f'{fc7}.weight'].reshape(4096, 4096, 1, 1)[::4, ::4],
+        weights[f'{fc7}.bias'][::4],
+    ]
