@@ -126,3 +126,9 @@ def test_labels_read_back_and_corrections_survive(
 )
 def test_bad_options_give_one_line(model, error_line, options, cause):
     assert cause in error_line('predict', model, 'scene.tif', *options)
+
+
+@pytest.mark.parametrize('name', ['scene.tif', 'chip.png', 'chip.jpg'])
+def test_a_mistyped_input_is_called_missing(model, tmp_path, capsys, name):
+    assert main([*map(str, ['predict', model, tmp_path / name, '--out', tmp_path / 'out'])]) == 1
+    assert f'No image at {tmp_path / name}' in capsys.readouterr().err

@@ -144,3 +144,12 @@ def test_check_fails_when_training_would(written, capsys, damage):
     summary = json.loads(capsys.readouterr().out)
     assert not summary['trainable']
     assert 'error' in {finding['severity'] for finding in summary['findings']}
+
+
+def test_check_ends_on_its_verdict(written, capsys):
+    root = written('yolo')
+    assert main(['check', str(root)]) == 0
+    assert capsys.readouterr().out.endswith('The folder is ready for mmorbit train.\n')
+    put(next(root.glob('*/labels/*')), 'oops')
+    assert main(['check', str(root)]) == 1
+    assert 'ready' not in capsys.readouterr().out

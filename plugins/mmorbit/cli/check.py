@@ -64,7 +64,7 @@ def print_summary(summary: dict[str, Any]) -> None:
         boxes = table('training boxes, px', 'least', '5%', 'median', '95%', 'most')
         for side in ('width', 'height'):
             boxes.add_row(side, *(f'{value:g}' for value in sizes[side]))
-        anchors = table('anchors', 'input', 'maps', 'targets reached at IoU 0.5')
+        anchors = table('SSD anchors', 'input', 'maps', 'targets reached at IoU 0.5')
         for name, fit in summary['anchors'].items():
             maps = ' '.join(map(str, fit['maps']))
             anchors.add_row(name, str(fit['input_size']), maps, f'{fit["coverage"]:.1%}')
@@ -74,5 +74,6 @@ def print_summary(summary: dict[str, Any]) -> None:
     for finding in sorted(summary['findings'], key=lambda f: (f['severity'] == 'error', f['kind'])):
         line = '{severity}: {kind}: {file}: {message}'.format(**finding)
         print(line.replace(f'{summary["folder"]}/', ''))
-    if not summary['findings']:
-        print('No problems found.')
+    if summary['trainable']:
+        verdict = 'No errors' if summary['findings'] else 'No problems found'
+        print(f'{verdict}. The folder is ready for mmorbit train.')

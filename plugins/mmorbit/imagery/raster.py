@@ -77,6 +77,8 @@ def open_raster(path: Path, upright: bool = True, palette_ids: bool = False) -> 
     except Image.DecompressionBombError as error:
         raise _too_many_pixels(path) from error
     except (OSError, SyntaxError) as error:  # rasterio's read errors are OSErrors too
+        if not path.exists():
+            raise MMOrbitError(f'No image at {path}. Check the path.') from error
         cause = error.__cause__ or error
         raise MMOrbitError(f'Cannot read {path} ({cause}). Replace or remove the file.') from error
 
