@@ -21,6 +21,9 @@ test_evaluator = dict(type='ClasswiseCocoMetric')
 visualizer = dict(
     type='DetLocalVisualizer', vis_backends=[dict(type='LocalVisBackend')], name='visualizer'
 )
-log_processor = dict(type='LogProcessor', window_size=10, by_epoch=True)
+# By default the log would give val_loss as the mean of the last ten validations.
+log_processor = dict(
+    type='LogProcessor', window_size=10, by_epoch=True, mean_pattern=r'(?<!val_)loss|time|grad_norm'
+)
 load_from = None
 resume = False

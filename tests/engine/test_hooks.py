@@ -1,4 +1,5 @@
 import copy
+import json
 
 import pytest
 import torch
@@ -24,6 +25,14 @@ def test_val_loss_is_the_models_own_loss(train, monkeypatch):
     assert batch['data_samples'][0].gt_instances.bboxes.tensor.max() <= 64
     expected, _ = model.parse_losses(model(**model.data_preprocessor(batch), mode='loss'))
     assert runner.val()['val_loss'] == pytest.approx(expected.item())
+
+
+def test_the_log_gives_each_validations_own_loss(train, tmp_path):
+    runner = train({'train_cfg.max_epochs': 2})
+    (scalars,) = tmp_path.glob('run/*/vis_data/scalars.json')
+    lines = map(json.loads, scalars.read_text().splitlines())
+    first, last = (line['val_loss'] for line in lines if 'val_loss' in line)
+    assert first != last == pytest.approx(runner.val()['val_loss'])
 
 
 def test_the_config_alone_turns_the_tuned_path_on(train):
