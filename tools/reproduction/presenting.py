@@ -29,7 +29,7 @@ def present(plan: Plan, rows: list[Row], stem: Path) -> None:
         lines.append(line)
     panels[0].set_yticks(range(len(lines)), [line[0] for line in lines])
     panels[0].invert_yaxis()
-    figure.legend(handles=panels[0].lines[:2], loc='lower left')
+    figure.legend(handles=panels[0].lines[:2], loc='outside lower center', ncols=2)
     figure.savefig(stem.with_suffix('.png'))
     write_table(stem.with_suffix('.md'), HEADINGS, lines)
 
