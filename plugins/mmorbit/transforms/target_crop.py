@@ -46,7 +46,8 @@ class TargetCrop(BaseTransform):
         if len(shapes) and np.random.random() >= self.anywhere_prob:
             focus = shapes[np.random.randint(len(shapes))]
         moved = shapely.bounds(motion.move_shapes(np.array([focus, frame]), matrix))
-        matrix[:, 2] = -motion.random_corner(*moved.reshape(2, 2, 2), size=side)
+        focus_corners, frame_corners = moved.reshape(2, 2, 2)
+        matrix[:, 2] = -motion.random_corner(focus_corners, frame_corners, side)
 
         move_sample(results, shapes, matrix, (side, side))
         results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)
