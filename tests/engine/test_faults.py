@@ -71,6 +71,8 @@ def test_twenty_kills_lose_an_epoch_each_at_most_and_change_nothing(train, tmp_p
 def test_ctrl_c_saves_that_step_and_says_how_to_resume(
     train, at_step, tiny_run, tmp_path, capsys, workers
 ):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
+
     def press(runner):
         for process in (*multiprocessing.active_children(), multiprocessing.current_process()):
             os.kill(process.pid, signal.SIGINT)

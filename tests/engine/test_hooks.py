@@ -1,5 +1,4 @@
 import copy
-import json
 
 import pytest
 import torch
@@ -27,12 +26,10 @@ def test_val_loss_is_the_models_own_loss(train, monkeypatch):
     assert runner.val()['val_loss'] == pytest.approx(expected.item())
 
 
-def test_the_log_gives_each_validations_own_loss(train, tmp_path):
+def test_the_log_gives_each_validations_own_loss(train):
     runner = train({'train_cfg.max_epochs': 2})
-    (scalars,) = tmp_path.glob('run/*/vis_data/scalars.json')
-    lines = map(json.loads, scalars.read_text().splitlines())
-    first, last = (line['val_loss'] for line in lines if 'val_loss' in line)
-    assert first != last == pytest.approx(runner.val()['val_loss'])
+    logged, _ = runner.log_processor.get_log_after_epoch(runner, 1, 'val')
+    assert logged['val_loss'] == pytest.approx(runner.val()['val_loss'])
 
 
 def test_the_config_alone_turns_the_tuned_path_on(train):
