@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 
 import pytest
 
@@ -18,6 +19,16 @@ def test_training_prints_a_few_lines_and_logs_the_rest(tiny_config, tmp_path, ca
     assert len(printed.splitlines()) < 8
     assert 'epoch 2: val_loss' in printed
     assert 'AspectRatioAnchorGenerator' in next(tmp_path.glob('*/*.log')).read_text()
+
+
+def test_the_logs_eta_is_within_the_time_limit(tiny_config, tmp_path):
+    stops_early = ['custom_hooks.0.patience=1', 'custom_hooks.0.min_delta=1e9']
+    settings = ['train_cfg.max_epochs=1000000', 'default_hooks.logger.interval=1', *stops_early]
+    limited = ['--work-dir', str(tmp_path), '--max-minutes', '5']
+    assert main(['train', tiny_config, *limited, '--cfg-options', *settings]) == 0
+    log = next(tmp_path.glob('*/*.log')).read_text()
+    etas = re.findall(r'Epoch\(train\).* eta: (.+?)  ', log)
+    assert etas and all(re.fullmatch(r'0:0[0-4]:\d\d', eta) for eta in etas)
 
 
 def test_training_learns(tiny_config, tmp_path):

@@ -20,7 +20,7 @@ SHOWN = ('val_loss', 'score/AP50', 'score/AP', 'score/mask_AP', 'score/F1')
 class ProgressHook(Hook):
     """A line for each validation and, on a terminal, a live bar."""
 
-    priority = 'LOWEST'
+    priority = 55  # after IterTimerHook, whose eta knows no time limit, and before LoggerHook
 
     def __init__(self) -> None:
         self.bar = Progress(
@@ -57,6 +57,7 @@ class ProgressHook(Hook):
         left = elapsed * max(runner.max_iters - done, 0) / (done - self.first)
         if budget := getattr(runner.train_loop, 'budget', None):
             left = min(left, budget.seconds_left())
+        runner.message_hub.update_info('eta', max(left, 0))
         self.epoch, self.left = runner.epoch + 1, f'{self.bound}{_clock(left)} left'
         self.bar.update(
             self.task,
