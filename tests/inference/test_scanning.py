@@ -6,7 +6,7 @@ import pytest
 import mmorbit
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection
-from mmorbit.inference.scanning import Sighting, merged
+from mmorbit.inference.merging import Sighting, distinct
 from mmorbit.weights.portable import read_description, write_model
 
 
@@ -60,7 +60,7 @@ def test_ships_whose_boxes_overlap_stay_two():
         for window, own, score in ((left, boxes[0], 0.9), (right, boxes[1], 0.8))
         for box in boxes
     ]
-    assert [one.box for one in merged(sightings)] == boxes
+    assert [sightings[number].detection.box for number in distinct(sightings)] == boxes
 
 
 def test_windows_without_data_are_not_computed(model, network, sea):

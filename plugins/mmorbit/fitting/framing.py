@@ -13,7 +13,7 @@ SIZE_STEP = 32
 MOST_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
 OVERLAP = 0.25
 COARSEST_CELLS = 40  # across a window of sar_fast
-SAME_TARGET_IOU = 0.5  # as two windows see it
+EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
 CORE_MARGIN = 4  # pixels; two windows may place one target's centre a little differently
 
 

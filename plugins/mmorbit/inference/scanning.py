@@ -1,34 +1,23 @@
 """Runs a network over a scene in windows, so that their seams do not show."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import repeat
 
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import OVERLAP, SAME_TARGET_IOU, cut_sides, grid, owned_by
+from mmorbit.fitting.framing import EDGE, OVERLAP, cut_sides, grid, owned_by
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
+from mmorbit.inference.merging import Sighting, distinct, share_inside
 from mmorbit.inference.scene import Scene
 from mmorbit.threads import map_ahead
 
 ANY_SIZE_OVERLAP = 0.1  # its windows are large
-EDGE = 0.02  # of a window's side; a box this near its edge may be a cut one
 PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
 
 Network = Callable[[np.ndarray], list[Detection]]
 Watcher = Callable[[Window, np.ndarray, int], None]  # a window, its pixels, and how many there are
-
-
-@dataclass(frozen=True)
-class Sighting:
-    """A detection in one `window`, which answers for it if it is `owned`."""
-
-    detection: Detection
-    window: Window
-    owned: bool
-    cut: bool
 
 
 def scan(
@@ -70,37 +59,12 @@ def scan(
         again = [_over_the_cut(part, scene, side, small) for part in parts]
         for (window, _, seen), part in zip(map_ahead(look, again), parts, strict=True):
             whole = max(
-                seen, key=lambda one: _share_inside(part.detection, one) * one.score, default=None
+                seen, key=lambda one: share_inside(part.detection, one) * one.score, default=None
             )
             for found in seen:
-                is_it = found is whole and _share_inside(part.detection, found) > PART_OF_TARGET
+                is_it = found is whole and share_inside(part.detection, found) > PART_OF_TARGET
                 sightings.append(sighting(found, window, is_it))
-    return merged(sightings)
-
-
-def merged(sightings: Sequence[Sighting]) -> list[Detection]:
-    """Each target once. It cancels only its best match in another window, so neighbours stay."""
-    boxes = shapely.STRtree([shapely.box(*one.detection.box) for one in sightings])
-    kept, settled = [], set()
-    ranks = [(one.cut, -one.detection.score) for one in sightings]
-    for number in sorted(range(len(sightings)), key=ranks.__getitem__):
-        if number in settled or not sightings[number].owned:
-            continue
-        target = sightings[number].detection
-        kept.append(target)
-        best: dict[Window, tuple[float, int]] = {}
-        for other in boxes.query(boxes.geometries[number]).tolist():
-            seen = sightings[other]
-            if seen.detection.label == target.label:
-                inside = _share_inside(seen.detection, target)
-                likeness = inside if seen.cut else _iou(seen.detection, target)
-                if likeness > SAME_TARGET_IOU:
-                    best[seen.window] = max(best.get(seen.window, (0, 0)), (likeness, other))
-                if seen.detection == target:  # one window may be looked at twice
-                    settled.add(other)
-        best.pop(sightings[number].window, None)
-        settled.update(other for _, other in best.values())
-    return kept
+    return [sightings[number].detection for number in distinct(sightings)]
 
 
 def _cut_sides(found: Detection, window: Window, scene: Scene, side: int) -> np.ndarray:
@@ -118,12 +82,3 @@ def _over_the_cut(part: Sighting, scene: Scene, side: int, small: bool) -> Windo
     corner = np.clip(centre - size / 2, last + margin - wanted, first - margin)
     x, y = np.rint(corner).clip(0, scene.extent[2:] - size).astype(int).tolist()
     return x, y, x + int(size[0]), y + int(size[1])
-
-
-def _share_inside(part: Detection, whole: Detection) -> float:
-    return (part.shape & whole.shape).area / part.shape.area
-
-
-def _iou(one: Detection, other: Detection) -> float:
-    shared = (one.shape & other.shape).area
-    return shared / (one.shape.area + other.shape.area - shared)
