@@ -105,6 +105,26 @@ def test_they_follow_one_clock(torchrun, root, tmp_path):
     assert 8 < len(rates) < 12 and rates[-1] < max(rates) / 2
 
 
+def test_a_process_survives_meeting_yapfs_cache_half_written():
+    import yapf  # noqa: F401  # so that there is a cache to read
+
+    program = """
+import pickle, sys
+from mmorbit.cli import main
+
+def empty_once(file, load=pickle.load):
+    pickle.load = load
+    print('half written:', file.name, file=sys.stderr)
+    raise EOFError
+
+pickle.load = empty_once
+sys.exit(main(['config', 'ssd_resnet_go']))
+"""
+    result = subprocess.run([sys.executable, '-c', program], capture_output=True, text=True)
+    assert result.returncode == 0 and 'SSDResNet' in result.stdout, result.stderr
+    assert 'Grammar' in result.stderr
+
+
 def test_the_launcher_needs_torchrun(tiny_config, tmp_path, error_line):
     line = error_line('train', tiny_config, '--launcher', 'pytorch', '--work-dir', tmp_path)
     assert 'needs torchrun' in line

@@ -1,7 +1,9 @@
 """Checks that an mmdet stack is installed, whichever distribution it came from."""
 
+from contextlib import suppress
 from importlib.metadata import version
 from importlib.util import find_spec
+from pickle import UnpicklingError
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.stack import finder
@@ -19,6 +21,10 @@ def require_stack(*also: str) -> None:
         if find_spec(name) is None:  # the extra, or a newer numpy, would break the user's own stack
             command = f'pip install {name} numpy=={version("numpy")}'
             raise MMOrbitError(f'Not installed: {name}. Run: {command}')
+    # yapf's first import shows other processes its cache before that is written. Meet that here,
+    # where it does no harm: the cache is whole by the time mmengine imports yapf.
+    with suppress(EOFError, UnpicklingError):
+        import yapf  # noqa: F401
     try:
         import cv2  # noqa: F401
     except ImportError as error:
