@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
+import shapely
 import torch
 from mmdet.registry import MODELS
 from mmengine import Config
@@ -163,6 +164,19 @@ def test_the_voting_head_agrees(parts, render, margin):
 def test_outlining_with_an_export_loads_no_torch(parts, render, tmp_path):
     Image.fromarray(render[..., ::-1]).save(image := tmp_path / 'craft.png')
     assert 'segmentation' in predict_without_torch(parts, image)[0]
+
+
+def test_a_mask_model_in_int8_outlines_the_same_parts(parts, render, tmp_path, monkeypatch):
+    data, out = tmp_path / 'renders', tmp_path / 'int8.onnx'
+    assert main(['render', '--built-in=4', '--views=6', '--size=256', f'--out={data}']) == 0
+    monkeypatch.setattr('mmorbit.inference.export.MOST_AP_LOST', 100)  # so few images are noisy
+    assert main(['export', 'spacecraft-parts', f'--data={data}', f'--out={out}']) == 0
+    assert out.stat().st_size < parts.stat().st_size / 3
+    small, full = (
+        shapely.union_all([one.shape for one in mmorbit.Detector(model)(render)])
+        for model in (out, parts)
+    )
+    assert (small ^ full).area < 0.1 * full.area
 
 
 def test_mask_rcnn_agrees_and_may_find_nothing(root, render, tmp_path):
