@@ -38,34 +38,35 @@ def _merged(windows: list[Result]) -> Result:
     first_truth, first_found = windows[0]
     if len(windows) == 1:
         return first_truth, _chosen(first_found, first_found.get('owned', slice(None)))
-    rows, sightings, first_row = [], [], 0
+    sightings: dict[int, Sighting] = {}
+    first_row = 0
     for _, found in windows:
         seen = _sightings(found, first_truth['height'], first_truth['width'])
-        rows += [first_row + row for row in seen]
-        sightings += seen.values()
+        sightings |= {first_row + row: seen[row] for row in seen}
         first_row += len(found['scores'])
+    kept = np.array([*sightings], int)[distinct([*sightings.values()])]
     keys = (key for key in COLUMNS if key in first_found)
     columns = {key: np.concatenate([found[key] for _, found in windows]) for key in keys}
     return (
         {**first_truth, 'anns': [target for truth, _ in windows for target in truth['anns']]},
-        _chosen(first_found | columns, [rows[number] for number in distinct(sightings)]),
+        _chosen(first_found | columns, kept),
     )
 
 
 def _sightings(found: dict[str, Any], height: int, width: int) -> dict[int, Sighting]:
     """By row. A box of no area has none."""
     window, boxes = found['window'], found['bboxes']
-    cut = cut_sides(boxes, window, (0, 0, width, height), EDGE * longer_side(window)).any(axis=1)
+    cut = cut_sides(boxes, window, (0, 0, width, height), EDGE * longer_side(window))
     return {
         row: Sighting(
             Detection(str(found['labels'][row]), found['scores'][row], box),
             window,
             found['owned'][row],
-            cut[row],
+            cut[row].any(),
         )
         for row, box in boxes_within(boxes, height, width)
     }
 
 
-def _chosen(found: dict[str, Any], rows: np.ndarray | list[int] | slice) -> dict[str, Any]:
+def _chosen(found: dict[str, Any], rows: np.ndarray | slice) -> dict[str, Any]:
     return found | {key: np.asarray(found[key])[rows] for key in COLUMNS if key in found}
