@@ -1,21 +1,31 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
+# mmcv asks for the OpenCV build that needs libGL, which servers often lack.
+headless = $(1)/python -c "import cv2" 2>/dev/null || \
+	$(1)/python -m pip install --force-reinstall --no-deps opencv-python-headless
 
-.PHONY: setup demo test test-stacks lint
+.PHONY: interpreter setup demo test test-stacks lint
+
+interpreter:
+	@$(PYTHON) -c '' 2>/dev/null || { \
+		echo "$(PYTHON) was not found. Get it with 'uv python install $(VERSION)', with"; \
+		echo "'pyenv install $(VERSION)' or from python.org, or name it: make PYTHON=/path/to/python"; \
+		exit 1; } >&2
 
 setup: .venv/installed
 
-.venv/installed: pyproject.toml setup.py plugins/mmorbit.pth
-	$(PYTHON) -m venv .venv
+# An environment of another Python is made anew, since its packages would not load.
+.venv/installed: .python-version pyproject.toml setup.py plugins/mmorbit.pth plugins/mmorbit.start
+	@$(MAKE) --no-print-directory interpreter
+	[ "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" ] || $(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --only-binary :all: --editable ".[mmdet,dev]"
-	@# mmcv asks for the OpenCV build that needs libGL, which servers often lack.
-	$(BIN)/python -c "import cv2" 2>/dev/null || \
-		$(BIN)/python -m pip install --force-reinstall --no-deps opencv-python-headless
+	$(call headless,$(BIN))
 	touch $@
 
 demo: setup
-	$(BIN)/python tools/train.py configs/sar_fast.py --max-minutes 2.5 --work-dir work_dirs/demo
-	$(BIN)/python tools/test.py configs/sar_fast.py --work-dir work_dirs/demo
+	$(BIN)/python tools/train.py configs/sar_fast_demo.py --max-minutes 2.5 --work-dir work_dirs/demo
+	$(BIN)/python tools/test.py configs/sar_fast_demo.py --work-dir work_dirs/demo
 
 lint: setup
 	$(BIN)/ruff check .
@@ -25,26 +35,32 @@ lint: setup
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Slow, and needs micromamba: mmorbit in stacks that were there before it.
-test-stacks: test-stack-compiled test-stack-onedl
+# Slow, and needs a C++ compiler and python3.15: mmorbit in stacks that were there before it.
+test-stacks: test-stack-onedl test-stack-next
 
-.stacks/compiled.txt:
-	micromamba create --yes --prefix ./.stacks/compiled --override-channels --channel conda-forge \
-		mmcv=2.1.0 torchvision pip "setuptools<81"
-	.stacks/compiled/bin/pip install mmdet==3.3.0 "numpy<2" opencv-python-headless
-	.stacks/compiled/bin/pip freeze --all > $@
-
-.stacks/onedl.txt:
-	$(PYTHON) -m venv .stacks/onedl
-	MMCV_WITH_OPS=0 .stacks/onedl/bin/pip install torch torchvision onedl-mmdetection onedl-mmcv
+# The maintained fork, with compiled ops, which have to be built against the torch beside them.
+.stacks/onedl.txt: | interpreter
+	$(PYTHON) -m venv --clear .stacks/onedl
+	.stacks/onedl/bin/pip install torch torchvision setuptools ninja psutil packaging
+	MMCV_WITH_OPS=1 .stacks/onedl/bin/pip install --no-build-isolation onedl-mmcv
+	.stacks/onedl/bin/pip install onedl-mmdetection
+	$(call headless,.stacks/onedl/bin)
 	.stacks/onedl/bin/pip freeze --all > $@
 
+# mmdet 3.3 on the newest Python, which has no onnxruntime.
+.stacks/next.txt:
+	python3.15 -m venv --clear .stacks/next
+	.stacks/next/bin/pip install torch torchvision mmdet mmengine "mmcv-lite<2.2"
+	$(call headless,.stacks/next/bin)
+	.stacks/next/bin/pip freeze --all > $@
+
+test-stack-onedl: MORE_TESTS := tests/inference/test_export.py
 test-stack-%: .stacks/%.txt
 	.stacks/$*/bin/pip install .
 	@# Fails on, and lists, any package that the install replaced.
 	! .stacks/$*/bin/pip freeze --all | grep -vxFf - $<
-	.stacks/$*/bin/pip install build onnx pytest $$(.stacks/$*/bin/pip list --format freeze | grep ^numpy==)
+	.stacks/$*/bin/pip install build onnxscript pytest
 	.stacks/$*/bin/mmorbit doctor
-	.stacks/$*/bin/pytest tests/stack tests/cli tests/weights tests/engine/test_hooks.py \
-		tests/inference/test_export.py tests/inference/test_network.py \
-		tests/installed/test_other_projects.py
+	OMP_NUM_THREADS=1 .stacks/$*/bin/pytest tests/stack tests/cli tests/weights \
+		tests/engine/test_hooks.py tests/inference/test_network.py \
+		tests/installed/test_other_projects.py $(MORE_TESTS)

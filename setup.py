@@ -1,4 +1,4 @@
-"""What pyproject.toml cannot say: the configs travel inside the package, the .pth beside it."""
+"""What pyproject.toml cannot say: configs go inside the package, start-up files beside it."""
 
 from pathlib import Path
 
@@ -15,7 +15,8 @@ class BuildWithExtras(build_py):
         else:
             wheel_root = self.build_lib
             self.copy_tree('configs', str(Path(wheel_root, 'mmorbit', 'configs')))
-        self.copy_file('plugins/mmorbit.pth', wheel_root)
+        for name in ('mmorbit.start', 'mmorbit.pth'):  # Python 3.14 knows only the second
+            self.copy_file(f'plugins/{name}', wheel_root)
 
 
 setup(

@@ -31,8 +31,6 @@ test_pipeline = [*load, resize, dict(type='LoadAnnotations'), pack]
 
 train_dataloader = dict(
     batch_size=3,
-    num_workers=2,
-    persistent_workers=True,
     sampler=dict(type='FixedLengthSampler', samples=1200),
     dataset=dict(type='GODataset', split='train', pipeline=train_pipeline),
 )

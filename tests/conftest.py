@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from mmorbit.labels.folder import LabelOptions
 from mmorbit.survey import survey_folder
 
 ROOT = Path(__file__).parents[1]
+multiprocessing.set_forkserver_preload(['mmorbit.plugins'])  # whichever test starts that server
 
 
 @pytest.fixture(scope='session', autouse=True)

@@ -1,6 +1,8 @@
+import shutil
 import subprocess
 import sysconfig
 import venv
+from pathlib import Path
 
 
 def run(*command, cwd):
@@ -14,6 +16,7 @@ def install(requirement, home):
     venv.create(home, symlinks=True)
     packages, python = next(home.glob('lib/python*/site-packages')), home / 'bin/python'
     (packages / 'stack.pth').write_text(sysconfig.get_path('purelib'))
+    shutil.copy(Path(sysconfig.get_path('purelib'), 'distutils-precedence.pth'), packages)
     flags = ('--no-deps', '--no-build-isolation', '--ignore-installed')
     run(python, '-m', 'pip', 'install', *flags, requirement, cwd=home)
     assert str(packages) in run(python, '-c', 'import mmorbit; print(mmorbit)', cwd=home)

@@ -11,7 +11,8 @@ default_hooks = dict(
     tuned_path=dict(type='TunedPathHook'),
     sync_buffers=dict(type='SyncBuffersHook'),  # so that all processes validate the saved model
 )
-env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(opencv_num_threads=0))
+# None leaves the start of workers to the platform; mmengine would force them to fork.
+env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method=None, opencv_num_threads=0))
 
 val_cfg = dict(type='ValLoop')
 test_cfg = dict(type='TestLoop')

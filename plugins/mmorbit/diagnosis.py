@@ -26,16 +26,15 @@ def diagnose() -> Iterator[Finding]:
     yield Finding('mmorbit', f'{__version__}, on Python {platform.python_version()}')
     owners = metadata.packages_distributions()
     for module in MODULES:
-        # Python 3.10 finds no owner for a package that lists no top-level names.
-        names = sorted(
-            {*owners.get(module, [one.name for one in metadata.distributions(name=module)])}
-        )
+        names = sorted({*owners.get(module, ())})
         state = ', '.join(f'{name} {metadata.version(name)}' for name in names) or 'not installed'
         clash = len(names) > 1 and module != 'cv2'  # mmcv insists on one that servers cannot load
         advice = 'They overwrite each other. Uninstall all of them, and install one.'
         yield Finding(module, state, advice if clash else '')
     yield _tried('exports', _runtime, 'Run pip install --force-reinstall onnxruntime.')
     if not any(map(find_spec, STACK)):
+        if not find_spec('onnxruntime'):
+            yield Finding('predicting', 'needs onnxruntime or PyTorch', REINSTALL)
         yield Finding('training', 'not installed; only check, render and exported models work')
         return
     found_unaided = finder.PortableOpsFinder in sys.meta_path  # type: ignore[comparison-overlap]
@@ -43,10 +42,10 @@ def diagnose() -> Iterator[Finding]:
     if not imports.remedy:
         yield _tried('ops', _ops, 'Install the torchvision, or the mmcv, built for this torch.')
         yield _tried('precision', _precision, REINSTALL)
-        yield _tried('mmdet:: bases', _bases, 'Run pip install "setuptools<81".')
-        if not found_unaided and not _compiled():
+        yield _tried('mmdet:: bases', _bases, REINSTALL)
+        if not found_unaided:
             advice = 'Install mmorbit with pip, and not by --target or PYTHONPATH.'
-            yield Finding("mmdet's tools", 'mmorbit.pth was not run, so they find no ops', advice)
+            yield Finding("mmdet's tools", 'fail, since mmorbit.pth was not run', advice)
 
 
 def _tried(topic: str, trial: Callable[[], str], remedy: str) -> Finding:
@@ -61,6 +60,8 @@ def _tried(topic: str, trial: Callable[[], str], remedy: str) -> Finding:
 def _runtime() -> str:
     from mmorbit.weights.exported import prefers_pytorch, providers
 
+    if not find_spec('onnxruntime'):
+        return 'do not run without onnxruntime; predict takes PyTorch'
     default = 'PyTorch, for the GPU' if prefers_pytorch() else "a model's export, if it has one"
     return f'run on {providers()[0]}; predict takes {default}'
 
@@ -72,10 +73,6 @@ def _imports() -> str:
     return 'mmdet loads'
 
 
-def _compiled() -> bool:
-    return not sys.modules['mmcv._ext'].__file__.endswith('.py')  # type: ignore[union-attr]
-
-
 def _ops() -> str:
     import torch
     from mmcv.ops import nms, roi_align
@@ -84,9 +81,8 @@ def _ops() -> str:
     ones = torch.ones(1, 5, device=get_device())
     nms(ones[:, :4], ones[:, 0], 0.5)
     roi_align(ones[None, None], 0 * ones, 2)
-    return (
-        "mmcv's compiled ones" if _compiled() else "torchvision's NMS and RoIAlign, and no others"
-    )
+    portable = str(sys.modules['mmcv._ext'].__file__).endswith('.py')
+    return "torchvision's NMS and RoIAlign, and no others" if portable else "mmcv's compiled ones"
 
 
 def _precision() -> str:

@@ -32,10 +32,25 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_json(path: Path, content: object, indent: int | None = 2) -> None:
+def json_bytes(content: object, indent: int | None = 2) -> bytes:
     """Without an indent it is several times as fast."""
+    return (json.dumps(content, indent=indent, default=float) + '\n').encode()
+
+
+def write_json(path: Path, content: object, indent: int | None = 2) -> None:
     with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=indent, default=float) + '\n')
+        scratch.write_bytes(json_bytes(content, indent))
+
+
+def digest(path: Path) -> str:
+    with path.open('rb') as file:
+        return hashlib.file_digest(file, 'sha256').hexdigest()
+
+
+def fingerprint(path: Path) -> tuple[object, ...]:
+    """It changes with the file, even if a copy that keeps size and date is put in its place."""
+    state = path.stat()
+    return path.absolute(), state.st_size, state.st_mtime_ns, state.st_ctime_ns
 
 
 def cached_folder(name: str, recipe: object, write: Callable[[Path], None]) -> Path:

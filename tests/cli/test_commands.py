@@ -16,7 +16,7 @@ def scores(config, checkpoint, folder, *extra):
 def test_training_prints_a_few_lines_and_logs_the_rest(tiny_config, tmp_path, capsys):
     assert main(['train', tiny_config, '--work-dir', str(tmp_path), '--amp', '--resume']) == 0
     printed = capsys.readouterr().out
-    assert len(printed.splitlines()) < 8
+    assert len(printed.splitlines()) < 12 and 'step 1/3: loss' in printed
     assert 'epoch 2: val_loss' in printed
     assert 'AspectRatioAnchorGenerator' in next(tmp_path.glob('*/*.log')).read_text()
 

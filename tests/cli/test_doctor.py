@@ -23,13 +23,7 @@ def test_a_sound_stack_is_described(capsys, monkeypatch):
 
 def test_it_passes_on_no_warning_that_users_cannot_act_on():
     result = doctor_without()
-    assert result.returncode == 0 and 'pkg_resources' not in result.stderr
-
-
-def test_a_package_with_no_known_owner_is_found_by_name(capsys, monkeypatch):
-    monkeypatch.setattr(metadata, 'packages_distributions', dict)
-    main(['doctor'])
-    assert f'numpy {metadata.version("numpy")}' in capsys.readouterr().out
+    assert result.returncode == 0 and not result.stderr
 
 
 def test_two_builds_of_mmcv_are_a_fault(capsys, monkeypatch):

@@ -112,7 +112,6 @@ def test_boxes_alone_are_refused(config, tmp_path, error_line):
     assert 'has a box but no outline' in line
 
 
-@pytest.mark.skipif(torch.__version__ < '2.6', reason='it cannot open them safely')
 def test_mmdets_coco_checkpoint_fills_all_but_the_blocks_and_class_layers(tmp_path):
     narrow = {'model.backbone.base_channels': 2, 'model.neck.in_channels': [8, 16, 32, 64]}
     stock = Config.fromfile(stock_config(tmp_path))

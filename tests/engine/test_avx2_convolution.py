@@ -7,8 +7,6 @@ from torch import nn
 
 from mmorbit.engine.avx2_convolution import speed_up_gradients
 
-pytestmark = pytest.mark.skipif(torch.__version__ < '2.4', reason='it is left as it is')
-
 
 @pytest.fixture(autouse=True)
 def avx2(monkeypatch):

@@ -47,7 +47,6 @@ def assert_holds_its_first_epoch(run):
 def test_twenty_kills_lose_an_epoch_each_at_most_and_change_nothing(train, tmp_path):
     # The server imports torch once, and has no threads that a fork would break.
     processes, rng = multiprocessing.get_context('forkserver'), np.random.default_rng(0)
-    processes.set_forkserver_preload(['mmorbit.plugins'])
     train += ['train_cfg.max_epochs=999', 'custom_hooks.0.patience=99']
     run = tmp_path / 'run'
     for kill in range(20):

@@ -54,7 +54,7 @@ def test_the_config_alone_turns_the_tuned_path_on(train):
 )
 def test_half_precision_only_where_it_is_native(monkeypatch, device, capability, expected):
     monkeypatch.setattr('mmorbit.engine.precision.get_device', lambda: device)
-    monkeypatch.setattr('torch.cpu._is_avx512_bf16_supported', lambda: capability, raising=False)
+    monkeypatch.setattr('torch.cpu.get_capabilities', lambda: dict(avx512_bf16=capability))
     monkeypatch.setattr('torch.cuda.get_device_capability', lambda: capability)
     assert native_precision() == expected
 

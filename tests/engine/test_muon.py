@@ -30,7 +30,6 @@ def step(weights, optimizers, seed):
         optimizer.step()
 
 
-@pytest.mark.skipif(not hasattr(torch.optim, 'Muon'), reason='torch has it from 2.9')
 @pytest.mark.parametrize('layout', [torch.contiguous_format, torch.channels_last])
 def test_it_steps_as_torchs_muon_and_adamw_do(layout):
     ours, rates = (
@@ -44,7 +43,7 @@ def test_it_steps_as_torchs_muon_and_adamw_do(layout):
     for seed in range(3):
         step(ours, [optimizer], seed), step(theirs, references, seed)
     assert torch.allclose(ours[0].flatten(1), theirs[0], atol=4e-3)  # each step is about 0.02
-    assert all(map(torch.allclose, ours[1:], others))
+    assert all(map(torch.allclose, ours[1:], others, strict=True))
 
 
 def test_its_state_resumes():
@@ -53,4 +52,18 @@ def test_its_state_resumes():
     resumed = ConvMuon(second := copy.deepcopy(first))
     resumed.load_state_dict(copy.deepcopy(optimizer.state_dict()))
     step(first, [optimizer], 1), step(second, [resumed], 1)
-    assert all(map(torch.equal, first, second))
+    assert all(map(torch.equal, first, second, strict=True))
+
+
+@pytest.mark.parametrize('overflow', [False, True])
+def test_a_loss_scaler_changes_no_step_and_skips_an_overflow(overflow):
+    scaled, plain, images = network(), network(), torch.rand(2, 8, 5, 5)
+    scaler, optimizer = torch.amp.GradScaler('cpu'), ConvMuon(scaled.parameters())
+    scaler.scale(scaled(images).sum() * (torch.inf if overflow else 1)).backward()
+    scaler.step(optimizer)
+    if not overflow:
+        plain(images).sum().backward()
+        (reference := ConvMuon(plain.parameters())).step()
+        momenta = (one.state_dict()['state'][0]['exp_avg'] for one in (optimizer, reference))
+        torch.testing.assert_close(*momenta)
+    torch.testing.assert_close(scaled.state_dict(), plain.state_dict())

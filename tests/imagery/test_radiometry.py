@@ -133,7 +133,7 @@ def test_oversized_images_are_refused_from_their_headers(tmp_path):
         ('umbra_mount_yasur.tiff', lambda bands: bands[0]),
         ('Spain_7370579_S1Hand.tif', lambda bands: 10 ** (bands[0] / 20)),
         ('warped_winnipeg.slc.vrt', lambda bands: abs(bands[0])),
-        ('sicd_50x50.nitf', lambda bands: np.hypot(*bands)),
+        ('sicd_50x50.nitf', lambda bands: np.linalg.norm(bands, axis=0)),
     ],
 )
 def test_real_rasters_become_linear_amplitude(real_data, name, amplitude_of):

@@ -30,7 +30,7 @@ SHIPS = [(40, 50, 80, 62), (300, 200, 312, 236)]
 @pytest.fixture(autouse=True)
 def on_a_processor_in_float32(monkeypatch):
     monkeypatch.setenv('MMORBIT_FLOAT32', '1')
-    monkeypatch.setattr('mmorbit.weights.exported.which', lambda name: None)
+    monkeypatch.setattr('mmorbit.weights.exported._has_gpu', lambda: False)
 
 
 @pytest.fixture(scope='module')
@@ -69,11 +69,15 @@ def test_the_centre_head_agrees_at_any_size(ships, hulls, shape, scale):
     )
 
 
-@pytest.mark.parametrize('keep_ratio', [False, True])
-def test_an_ssd_agrees_however_it_frames_an_image(tiny_run, tmp_path, keep_ratio):
+@pytest.mark.parametrize(
+    ('keep_ratio', 'padding'),
+    [(False, dict(size_divisor=32)), (True, dict(pad_val=dict(img=(9, 99, 200))))],
+)
+def test_an_ssd_agrees_however_it_frames_an_image(tiny_run, tmp_path, keep_ratio, padding):
     described = read_description(source := tiny_run / 'model.safetensors')
     size = described.framing[0]['scale']
-    framing = [dict(type='Resize', scale=size, keep_ratio=keep_ratio), dict(type='Pad', size=size)]
+    pad = dict(type='Pad', size=size if keep_ratio else None, **padding)
+    framing = [dict(type='Resize', scale=size, keep_ratio=keep_ratio), pad]
     described = replace(described, preprocessing=framing, window=None)
     write_model(model := tmp_path / 'ssd.safetensors', described, read_weights(source))
     out = tmp_path / 'other.onnx'
@@ -105,6 +109,20 @@ def predict_without_torch(model, image):
 def test_predicting_with_an_export_loads_no_torch(ships, hulls, tmp_path):
     Image.fromarray(hulls(SHIPS)).save(image := tmp_path / 'sea.png')
     assert len(predict_without_torch(ships / 'model.onnx', image)) == 2
+
+
+def test_without_onnxruntime_pytorch_predicts_and_an_export_says_why_not(
+    ships, hulls, monkeypatch, error_line
+):
+    monkeypatch.setitem(sys.modules, 'onnxruntime', None)
+    assert len(mmorbit.Detector('sar-ships')(hulls(SHIPS))) == 2
+    assert 'needs onnxruntime' in error_line('predict', ships / 'model.onnx', 'sea.png')
+    assert 'needs onnxruntime' in error_line('export', ships)
+
+
+def test_an_export_tells_no_path(ships, root):
+    content = (ships / 'model.onnx').read_bytes()
+    assert str(root).encode() not in content and b'site-packages' not in content
 
 
 def test_an_export_is_used_until_its_model_changes(ships, tmp_path):

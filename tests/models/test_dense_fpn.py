@@ -52,7 +52,12 @@ def test_it_takes_fpns_other_arguments():
 def test_levels_without_a_block_are_the_stock_ones():
     neck, stock = DenseFPN(WIDTHS, 16, 4, dense_levels=[1]), FPN(WIDTHS, 16, 4)
     stock.load_state_dict(neck.state_dict(), strict=False)
-    assert list(map(torch.equal, neck(maps()), stock(maps()))) == [True, False, True, True]
+    assert list(map(torch.equal, neck(maps()), stock(maps()), strict=True)) == [
+        True,
+        False,
+        True,
+        True,
+    ]
 
 
 @pytest.mark.parametrize('options', [dict(out_channels=20), dict(out_channels=8, dense_levels=[4])])

@@ -69,5 +69,5 @@ def test_a_missing_stack_is_named(monkeypatch):
 
 def test_one_missing_helper_does_not_call_for_a_whole_stack(monkeypatch):
     monkeypatch.setattr(requirements, 'find_spec', lambda name: None if name == 'onnx' else name)
-    with pytest.raises(MMOrbitError, match=f'pip install onnx numpy=={np.__version__}$'):
+    with pytest.raises(MMOrbitError, match=r'pip install onnx$'):
         requirements.require_stack('onnx')

@@ -42,6 +42,14 @@ def test_any_aspect_matches_the_physical_optics_integral(kind, seed):
     assert shape.returns(k) == pytest.approx(1j * integral / np.sqrt(np.pi), abs=0.004)
 
 
+def test_point_returns_equal_the_plain_sum():
+    radar, rng = Radar(samples=40), np.random.default_rng(0)
+    points = rng.uniform(-0.5, 0.5, (30, 3)) * radar.scene_side
+    amplitudes = rng.normal(size=30) + 1j * rng.normal(size=30)
+    summed = np.exp(2j * radar.wave_vectors @ points.T) @ amplitudes
+    assert abs(radar.point_returns(points, amplitudes) - summed).max() < 1e-4 * abs(summed).max()
+
+
 def test_a_point_focuses_in_place_with_its_cross_section_and_sidelobes():
     radar = Radar()
     point = np.array([[40, -25, 3]]) * radar.scene_side / radar.pixels

@@ -6,6 +6,7 @@ import shapely
 from PIL import Image
 
 from mmorbit.labels.records import LabelledImage
+from mmorbit.output_folder import OutputFolder
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft, Material, Piece, flat_normals, unit
 from mmorbit.synthetic.spacecraft.designs import design_craft
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards
@@ -100,7 +101,7 @@ def test_every_viewpoint_shows_a_part_and_a_picture():
 
 def split_files(folder, split_by):
     by_craft = [[LabelledImage(f'{c}_{v}.jpg', 8, 8, ()) for v in range(14)] for c in range(92)]
-    write_splits(folder, by_craft, split_by)
+    write_splits(OutputFolder(folder), by_craft, split_by)
     sets = (json.loads((folder / f'{name}.json').read_bytes()) for name in ('train', 'val', 'test'))
     return [{image['file_name'] for image in one['images']} for one in sets]
 

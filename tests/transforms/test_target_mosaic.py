@@ -126,7 +126,7 @@ def test_a_draw_is_the_same_whatever_came_before(folder, window, monkeypatch):
     used = mosaics(folder, window)
     expected = [used(seed) for seed in range(6)][-1]
     monkeypatch.setattr(originals, 'MOST_BYTES', 0)
-    assert all(map(np.array_equal, mosaics(folder, window)(5), expected))
+    assert all(map(np.array_equal, mosaics(folder, window)(5), expected, strict=True))
 
 
 def test_linear_input_is_refused(folder):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from rasterio.warp import transform
 
+from mmorbit.imagery.gdal import open_with_gdal
 from mmorbit.imagery.georeference import WGS84, Georeference, open_georeference, spline_through
-from mmorbit.imagery.raster import open_with_gdal
 from mmorbit.inference.outputs.records import DIGITS
 
 

@@ -30,7 +30,7 @@ def main() -> None:
             true = colours[..., channel] > 127
             masks = [one.whole_mask(*true.shape) for one in found if one.label == name]
             drawn = np.any([np.zeros_like(true), *masks], axis=0)
-            counts[name].append(((drawn & true).sum(), (drawn | true).sum()))
+            counts[name].append((int((drawn & true).sum()), int((drawn | true).sum())))
     for name, pairs in counts.items():
         both, either = np.array([pair for pair in pairs if pair[1]]).T
         print(

@@ -23,6 +23,8 @@ from mmorbit.recipes.loading import load_config
 WARM_UP_STEPS = 3
 STOCK = {
     'optim_wrapper.type': 'OptimWrapper',
+    'train_dataloader.num_workers': 2,
+    'env_cfg.mp_cfg.mp_start_method': 'fork',
     'train_cfg.type': 'EpochBasedTrainLoop',
     'default_hooks.param_scheduler.type': 'ParamSchedulerHook',
 }
@@ -83,7 +85,7 @@ def main() -> None:
     for side, settings in sides.items():
         seconds[side], losses[side] = measure(options.config, options.steps, settings)
         mean, low, high = seconds[side].mean(), seconds[side].min(), seconds[side].max()
-        print(f'{side}: {mean:.2f} s a step ({low:.2f} to {high:.2f})')
+        print(f'{side}: {mean:.3f} s a step ({low:.3f} to {high:.3f})')
         print('  losses:', *np.round(losses[side], 2), flush=True)
     ratio = seconds['stock'].mean() / seconds['tuned'].mean()
     print(f'Speed-up in {native_precision()}: {ratio:.2f}x')

@@ -9,8 +9,6 @@ pack = dict(
 
 train_dataloader = dict(
     batch_size=10,
-    num_workers=2,
-    persistent_workers=True,
     sampler=dict(type='FixedLengthSampler', samples=500),
     dataset=dict(split='train'),
 )

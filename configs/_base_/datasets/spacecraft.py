@@ -13,8 +13,6 @@ test_pipeline = [load, resize, pack]
 
 train_dataloader = dict(
     batch_size=2,
-    num_workers=2,
-    persistent_workers=True,
     sampler=dict(type='FixedLengthSampler', samples=1000),
     dataset=dict(**dataset, split='train', pipeline=train_pipeline),
 )

@@ -37,9 +37,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors='backslashreplace')  # names come in any script
-    # mmdet's use of older torch and setuptools interfaces is nothing that its users can mend.
+    # mmdet's use of older torch interfaces is nothing that its users can mend.
     warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
-    warnings.filterwarnings('ignore', 'pkg_resources is deprecated')  # also when importlib loads it
     logging.raiseExceptions = False  # on a full disk, each log line would print a traceback
     try:
         COMMANDS[options.command].run(options)

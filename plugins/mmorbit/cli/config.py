@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from mmorbit.cli.shared import add_config_arguments, add_recipe_arguments, training_config
+from mmorbit.cli.shared import add_config_arguments, add_recipe_arguments, config_from, fit_recipe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,4 +12,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    print(training_config(options, say=lambda text: print(text, file=sys.stderr)).pretty_text)
+    fit_recipe(config := config_from(options), options, lambda text: print(text, file=sys.stderr))
+    print(config.pretty_text)

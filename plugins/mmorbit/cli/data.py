@@ -31,7 +31,7 @@ def add_imagery_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument('--band', help='polarisation or band number (default: the co-polarised)')
 
 
-def source_from(options: argparse.Namespace) -> 'DataSource | None':
+def source_from(options: argparse.Namespace) -> DataSource | None:
     from mmorbit.labels.folder import LabelOptions
     from mmorbit.survey import DataSource
 

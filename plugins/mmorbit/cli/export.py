@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     from mmorbit.shipped import shipped_models
     from mmorbit.stack.requirements import require_stack
-    from mmorbit.weights.exported import SUFFIX
+    from mmorbit.weights.exported import SUFFIX, require_runtime
     from mmorbit.weights.portable import locate_model
 
     model = locate_model(options.model)
@@ -29,7 +29,8 @@ def run(options: argparse.Namespace) -> None:
         raise MMOrbitError(f'--out got {out}. Name a {SUFFIX} file.')
     if model.suffix == SUFFIX:
         raise MMOrbitError(f'{model} is exported already. Give the model.safetensors.')
-    require_stack('onnx')
+    require_runtime('Exporting, to check its result,')
+    require_stack('onnx', 'onnxscript')
     from mmorbit.inference.export import export
 
     export(model, out, source_from(options), print)

@@ -2,8 +2,10 @@
 
 import argparse
 import sys
+from collections import Counter
 from dataclasses import fields
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from mmorbit.cli.data import add_imagery_arguments
@@ -31,24 +33,36 @@ def run(options: argparse.Namespace) -> None:
 
     from mmorbit.inference.batch import Batch
     from mmorbit.inference.detector import Detector, Settings
-    from mmorbit.inference.sources import find_sources
+    from mmorbit.inference.inputs import find_sources
+    from mmorbit.inference.outputs.labels import write_labels
+    from mmorbit.inference.outputs.tables import INPUTS, write_inputs, write_tables
 
     settings = {field.name: getattr(options, field.name) for field in fields(Settings)}
     detector = Detector(options.model, **settings)
-    sources = find_sources(options.inputs, options.band, options.out)
-    batch, failed = Batch(detector, sources, options.out), 0
-    with Progress(transient=True, disable=not sys.stdout.isatty()) as progress:
-        task = progress.add_task('predicting', total=len(sources))
-        for number, error in enumerate(batch.predict(partial(progress.advance, task)), 1):
-            if error:
-                failed += 1
-                print(f'mmorbit: {error}', file=sys.stderr)
-            progress.update(task, completed=number)
-    if batch.records:
-        batch.write_tables()
-        for path in batch.write_labels(options.format) if options.format else []:
-            print(f'Kept {path}, which has been edited.')
-        count = sum(len(record['detections']) for record in batch.records.values())
-        print(f'{count} detection(s) in {len(batch.records)} scene(s): see {options.out}')
-    if failed:
-        raise MMOrbitError(f'{failed} of {len(sources)} scene(s) failed.')
+    sources, unread = find_sources(options.inputs, options.band)
+    if not sources:
+        raise MMOrbitError(next(one.detail for one in unread if one.outcome == 'failed'))
+    batch, outcomes = Batch(detector, sources, options.out), []
+    with batch.out.locked('prediction'):
+        detector.load()
+        with Progress(transient=True, disable=not sys.stdout.isatty()) as progress:
+            task = progress.add_task('predicting', total=len(sources))
+            for outcome in chain(batch.predict(partial(progress.advance, task)), unread):
+                outcomes.append(outcome)
+                if outcome.outcome == 'failed':
+                    print(f'mmorbit: {outcome.detail}', file=sys.stderr)
+                progress.update(task, completed=len(outcomes))
+        write_inputs(batch.out, outcomes)
+        if records := batch.records:  # a mistyped input leaves the last results as they are
+            write_tables(batch.out, list(records.values()))
+            count = sum(len(record['detections']) for record in records.values())
+            print(f'{count} detection(s) in {len(records)} scene(s): see {options.out}')
+        if records and options.format:
+            for path in write_labels(batch.out, options.format, records, detector.classes):
+                print(f'Kept {path}, which is not as mmorbit wrote it.')
+    counts = Counter(one.outcome for one in outcomes)
+    if counts['merged'] or counts['skipped']:
+        passed = f'{counts["merged"]} file(s) merged into a scene and {counts["skipped"]} skipped'
+        print(f'{passed}: see {options.out / INPUTS}')
+    if failed := counts['failed']:
+        raise MMOrbitError(f'{failed} of {failed + counts["read"]} scene(s) failed.')

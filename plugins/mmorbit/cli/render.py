@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.output_folder import OutputFolder
 from mmorbit.shipped import configs_folder
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ def within(low: int, high: int) -> Callable[[str], int]:
 
 def run(options: argparse.Namespace) -> None:
     from mmorbit.synthetic.spacecraft.own import find_models
+    from mmorbit.synthetic.spacecraft.sets import RECORDS
 
     parts = options.parts and Path(options.parts)
     if options.parts == 'nasa' and not parts.exists():
@@ -53,7 +55,13 @@ def run(options: argparse.Namespace) -> None:
     models = find_models(options.models, parts, complain)
     if options.preview and not models:
         raise MMOrbitError('--preview shows your own models. Name one.')
-    if failed := (preview if options.preview else render)(models, options):
+    folder = options.out or Path('previews' if options.preview else 'renders')
+    if not options.preview and any(folder.glob('[!.]*')) and not (folder / RECORDS).exists():
+        raise MMOrbitError(f'{folder} holds other files. Give --out a new or empty folder.')
+    out = OutputFolder(folder, sets_aside=True)
+    with out.locked('rendering'):
+        failed = preview(models, out) if options.preview else render(models, out, options)
+    if failed:
         raise MMOrbitError(f'Mend {", ".join(failed)} and run this again; the rest are done.')
 
 
@@ -61,13 +69,12 @@ def complain(problem: object) -> None:
     print(f'mmorbit: {problem}', file=sys.stderr)
 
 
-def preview(models: list['Model'], options: argparse.Namespace) -> list[str]:
+def preview(models: list[Model], out: OutputFolder) -> list[str]:
     from mmorbit.synthetic.spacecraft.own.preview import write_preview
 
-    folder, failed = options.out or Path('previews'), []
-    folder.mkdir(parents=True, exist_ok=True)
+    failed = []
     for model in models:
-        craft, sheet = None, folder / f'{model.path.stem}.preview.png'
+        craft, sheet = None, out.path / f'{model.path.stem}.preview.png'
         try:
             craft = model.read()
             if model.parts.exists():
@@ -76,27 +83,21 @@ def preview(models: list['Model'], options: argparse.Namespace) -> list[str]:
             complain(error)
             failed.append(model.path.name)
         if craft:  # a sheet is most wanted when the rules are wrong
-            write_preview(craft, sheet)
+            write_preview(craft, out, sheet)
             print(f'{sheet}: {len(craft.labels)} part(s); names in {sheet.stem}.txt')
     return failed
 
 
-def render(models: list['Model'], options: argparse.Namespace) -> list[str]:
-    from rich.progress import track
-
+def render(models: list[Model], out: OutputFolder, options: argparse.Namespace) -> list[str]:
     from mmorbit.synthetic.spacecraft import sets
     from mmorbit.synthetic.spacecraft.settings import Settings
     from mmorbit.synthetic.spacecraft.splits import write_splits
 
-    folder = options.out or Path('renders')
-    if any(folder.glob('[!.]*')) and not (folder / sets.RECORDS).exists():
-        raise MMOrbitError(f'{folder} holds other files. Give --out a new or empty folder.')
     count = BUILT_IN * (not models) if options.built_in is None else options.built_in
     subjects = [model.subject() for model in models] + sets.built_in(count)
     shoot = sets.Shoot(options.views, options.seed, Settings(options.size))
     by_craft, failed = [], []
-    outcomes = sets.render_subjects(folder, subjects, shoot)
-    for subject, outcome in track(outcomes, 'rendering', len(subjects), transient=True):
+    for subject, outcome in sets.render_subjects(out, subjects, shoot):
         if isinstance(outcome, MMOrbitError):
             complain(outcome)
             failed.append(subject.name)
@@ -104,6 +105,6 @@ def render(models: list['Model'], options: argparse.Namespace) -> list[str]:
             by_craft.append(outcome)
     if failed and not by_craft:
         raise MMOrbitError('No model could be rendered.')
-    counts = write_splits(folder, by_craft, options.split_by)
-    print(f'{folder}: {", ".join(f"{count} {split}" for split, count in counts.items())} images.')
+    counts = write_splits(out, by_craft, options.split_by)
+    print(f'{out.path}: {", ".join(f"{count} {split}" for split, count in counts.items())} images.')
     return failed

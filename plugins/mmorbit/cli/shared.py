@@ -44,7 +44,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def config_from(options: argparse.Namespace) -> 'Config':
+def config_from(options: argparse.Namespace) -> Config:
     require_stack()
     from mmengine.config import DictAction
 
@@ -63,24 +63,24 @@ def config_from(options: argparse.Namespace) -> 'Config':
     return config
 
 
-def training_config(options: argparse.Namespace, say: Callable[[str], None]) -> 'Config':
-    config = config_from(options)
+def fit_recipe(config: Config, options: argparse.Namespace, say: Callable[[str], None]) -> None:
     from mmorbit.recipes.fitting import prepare_training
     from mmorbit.recipes.training import adopt_run_keeping
 
     prepare_training(config, source_from(options), options.start, options.fit_anchors, say)
     adopt_run_keeping(config)
-    return config
 
 
 def announce(text: str) -> None:
     """Print once, however many processes run the command."""
-    if os.environ.get('RANK', '0') == '0':
+    from mmorbit.progress import is_first_process
+
+    if is_first_process():
         print(text, flush=True)
 
 
 @contextmanager
-def running(config: 'Config') -> Iterator['Runner']:
+def running(config: Config) -> Iterator[Runner]:
     """A runner that shows a progress bar and keeps its log in the work folder."""
     from mmdet.registry import RUNNERS
 
@@ -95,5 +95,5 @@ def running(config: 'Config') -> Iterator['Runner']:
     try:
         yield runner
     finally:
-        progress.close()
+        progress.status.close()
     end_launch(runner)

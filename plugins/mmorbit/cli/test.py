@@ -2,12 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mmorbit.cli.data import source_from
 from mmorbit.cli.shared import add_config_arguments, announce, config_from, running
 from mmorbit.errors import MMOrbitError
-from mmorbit.storage import write_json
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+    from mmorbit.engine.trained import TrainedModel
 
 COLUMNS = ('AP50', 'AP', 'mAP', 'mask_AP50', 'mask_AP')
 
@@ -25,7 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=['test', 'val', 'train', 'all'],
         help='the images to score (default: the most held-out that the data has)',
     )
-    parser.add_argument('--out', metavar='FILE.pkl', help='dump the predictions, as in mmdet')
+    parser.add_argument(
+        '--out', type=Path, metavar='FILE.pkl', help='dump the predictions, as in mmdet'
+    )
     parser.add_argument('--show', action='store_true', help='show each image in a window')
     parser.add_argument('--show-dir', help="also save mmdet's truth-and-prediction pictures")
     parser.add_argument('--wait-time', type=float, default=2, help='seconds for each window')
@@ -33,22 +39,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if options.out and not options.out.endswith(('.pkl', '.pickle')):
+    if options.out and options.out.suffix not in ('.pkl', '.pickle'):
         raise MMOrbitError(f'--out got {options.out}. Name a .pkl file.')
     config = config_from(options)
+    from mmorbit.engine.run_files import sole_use
+    from mmorbit.engine.trained import open_trained
+
+    trained = open_trained(options.checkpoint or Path(config.work_dir))
+    with sole_use(config.work_dir, 'test'):
+        test(config, trained, options)
+
+
+def test(config: Config, trained: TrainedModel, options: argparse.Namespace) -> None:
     from mmdet.engine.hooks.utils import trigger_visualization_hook
     from mmdet.evaluation import DumpDetResults
 
     from mmorbit.engine import DetectionPicturesHook
     from mmorbit.engine.access import bare_model
     from mmorbit.engine.report_hook import read_record, scorecard_of
-    from mmorbit.engine.run_files import METRICS, PICTURES, REPORT
-    from mmorbit.engine.trained import open_trained
+    from mmorbit.engine.run_files import METRICS, PICTURES, REPORT, run_folder
     from mmorbit.evaluation.mask_metric import MODEL_THRESHOLD
-    from mmorbit.evaluation.report import write_report
+    from mmorbit.evaluation.report import report_page
+    from mmorbit.output_folder import OWN
     from mmorbit.recipes.testing import add_flipped_views, prepare_test
 
-    trained = open_trained(options.checkpoint or Path(config.work_dir))
+    out = run_folder(folder := Path(config.work_dir))
+    out.check([folder / METRICS, folder / REPORT, *filter(None, [options.out])])
+    dumped = folder / OWN / 'dump.pkl'
     prepare_test(config, trained, source_from(options), options.split, announce)
     if options.show or options.show_dir:
         trigger_visualization_hook(config, options)
@@ -63,15 +80,17 @@ def run(options: argparse.Namespace) -> None:
         runner.message_hub.update_info(MODEL_THRESHOLD, trained.threshold)
         runner.register_hook(DetectionPicturesHook(trained.threshold))
         if options.out:
-            runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=options.out))
+            runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=str(dumped)))
         announce(f'Testing on {split} images.')
         metrics = nest_by_class(runner.test())
     if runner.rank == 0:
-        folder = Path(runner.work_dir)
-        write_json(folder / METRICS, {'split': split, **metrics})
+        if options.out:
+            with out.writing(options.out) as scratch:
+                dumped.move(scratch)
+        out.write_json(folder / METRICS, {'split': split, **metrics})
         scorecard = scorecard_of(runner.test_loop, trained.threshold, split)
         record = read_record(trained.path.parent)
-        write_report(folder / REPORT, f'Test: {folder.name}', record, scorecard)
+        out.write(folder / REPORT, report_page(f'Test: {folder.resolve().name}', record, scorecard))
         print_scores(metrics)
         print(f'Wrote {REPORT}, {METRICS} and {PICTURES}/ to {config.work_dir}')
 

@@ -2,14 +2,19 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mmorbit.cli.shared import (
     add_config_arguments,
     add_recipe_arguments,
     announce,
+    config_from,
+    fit_recipe,
     running,
-    training_config,
 )
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +43,20 @@ def minutes(text: str) -> float:
 
 
 def run(options: argparse.Namespace) -> None:
-    config = training_config(options, announce)
+    from mmorbit.stack.workers import has_spare_cores, preload_workers
+
+    announce('Loading PyTorch and mmdet.')
+    if has_spare_cores():
+        preload_workers()
+    config = config_from(options)
+    from mmorbit.engine.run_files import sole_use
+
+    with sole_use(config.work_dir, 'training'):
+        fit_recipe(config, options, announce)
+        train(config, options)
+
+
+def train(config: Config, options: argparse.Namespace) -> None:
     from mmorbit.engine import BudgetedTrainLoop, TrainingReportHook
     from mmorbit.engine.access import bare_model
     from mmorbit.engine.run_files import BEST, LAST, PORTABLE, REPORT

@@ -1,4 +1,4 @@
-"""AdamW's quickest form on the torch at hand."""
+"""AdamW's quickest form."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from mmdet.registry import OPTIMIZERS
 
 @OPTIMIZERS.register_module()
 class FusedAdamW(torch.optim.AdamW):
-    """Takes AdamW's arguments, and is `fused` from torch 2.4 on, when processors gained that."""
+    """Takes AdamW's arguments, and is `fused` unless they say otherwise."""
 
     def __init__(self, params: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(params, *args, **{'fused': torch.__version__ >= '2.4', **kwargs})
+        super().__init__(params, *args, **{'fused': True, **kwargs})

@@ -13,7 +13,7 @@ Pair = tuple[int, int]
 
 def speed_up_gradients(model: nn.Module) -> None:
     """Changes the plain convolutions that are wider than a pixel, where that pays."""
-    if torch.backends.cpu.get_cpu_capability() != 'AVX2' or torch.__version__ < '2.4':
+    if torch.backends.cpu.get_cpu_capability() != 'AVX2':
         return
     for module in model.modules():
         if (

@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 
 from mmorbit.engine.access import bare_model
 from mmorbit.engine.export import export_model
-from mmorbit.engine.run_files import BEST, LAST, POINTER, PORTABLE, RESULTS
+from mmorbit.engine.run_files import BEST, LAST, PICTURES, POINTER, PORTABLE, RESULTS, holds_a_run
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.mask_metric import MODEL_THRESHOLD
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
@@ -53,9 +53,9 @@ class RunCheckpointHook(Hook):
         self.run_id = resumed_id or uuid.uuid4().hex
         runner.message_hub.update_info(RUN_ID, self.run_id)
         found = [self.folder / name for name in (BEST, LAST) if (self.folder / name).exists()]
-        meta = read_checkpoint(found[0])['meta'] if resumed_id and found else {}
-        if meta.get('run_id') == self.run_id:
-            self.best = meta.get('score')
+        metas = [read_checkpoint(path).get('meta', {}) for path in found if resumed_id]
+        if metas and all(meta.get('run_id') == self.run_id for meta in metas):
+            self.best = metas[0].get('score')
         else:
             self._set_aside_results(runner)
 
@@ -129,7 +129,8 @@ class RunCheckpointHook(Hook):
             )
 
     def _set_aside_results(self, runner: Runner) -> None:
-        earlier = [self.folder / name for name in RESULTS if (self.folder / name).exists()]
+        names = (*RESULTS, PICTURES) if holds_a_run(self.folder) else RESULTS
+        earlier = [self.folder / name for name in names if (self.folder / name).exists()]
         if earlier:
             when = time.strftime('%Y%m%d_%H%M%S', time.localtime(earlier[0].stat().st_mtime))
             archive = self.folder / 'earlier' / f'{when}_{self.run_id[:4]}'

@@ -8,9 +8,10 @@ from mmengine.runner import Runner
 from torch import nn
 
 from mmorbit.datasets import GODataset, MSTARDataset
+from mmorbit.engine.run_files import run_folder
 from mmorbit.errors import MMOrbitError
 from mmorbit.fitting.scale import WINDOW
-from mmorbit.weights.portable import ModelDescription, keeps_scale, write_model
+from mmorbit.weights.portable import ModelDescription, keeps_scale, model_bytes
 
 BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
 
@@ -40,7 +41,7 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
             spacing=config.get('pixel_spacing'),
         )
         weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-        write_model(path, description, weights)
+        run_folder(path.parent, training=True).write(path, model_bytes(description, weights, path))
     except MMOrbitError as error:
         runner.logger.warning(f'No portable model is written. {error}')
 

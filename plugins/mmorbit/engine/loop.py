@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from mmdet.registry import HOOKS, LOOPS
+from mmengine.device import get_device
 from mmengine.dist import broadcast_object_list, get_rank
 from mmengine.hooks import ParamSchedulerHook
 from mmengine.runner import EpochBasedTrainLoop, Runner
@@ -14,8 +15,10 @@ from mmengine.runner import EpochBasedTrainLoop, Runner
 from mmorbit.datasets import FixedLengthSampler
 from mmorbit.engine.budget import TimeBudget
 from mmorbit.engine.interrupt import deferred_interrupt
+from mmorbit.engine.run_files import sole_use
 from mmorbit.errors import MMOrbitError
 from mmorbit.stack.checkpoints import RESUMED_PREFIX
+from mmorbit.stack.workers import with_workers
 
 POSITION = f'{RESUMED_PREFIX}position'
 
@@ -37,6 +40,8 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
     `position` is how far the schedule has come, in planned steps. It gains one a step, unless a
     decaying schedule has a time limit: then it follows the clock, and the run takes as many
     steps as fit. `PacedSchedulerHook` keeps the rate in line with it.
+
+    A loader's config that has no `num_workers` gets as many as suit the machine.
     """
 
     _max_epochs: int
@@ -45,6 +50,8 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         self, runner: Runner, dataloader: Any, max_minutes: float | None = None, **kwargs: Any
     ) -> None:
         self.budget = TimeBudget(max_minutes)  # first, since preparing the data takes time too
+        if isinstance(dataloader, dict):
+            dataloader = with_workers(dataloader, on_cpu=get_device() == 'cpu')
         super().__init__(runner, dataloader, **kwargs)
         self.position = 0.0
         self.cut_off = False  # stopped where no validation was due, so the counts must not see it
@@ -65,7 +72,7 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         )
         self._validated_at = self._iter
         self._allow_another_epoch()
-        with deferred_interrupt() as self._asked_to_stop:
+        with sole_use(runner.work_dir, 'training'), deferred_interrupt() as self._asked_to_stop:
             model = super().run()
         if self._interrupted:
             raise KeyboardInterrupt

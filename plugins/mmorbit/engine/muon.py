@@ -34,6 +34,11 @@ class ConvMuon(FusedAdamW):
     All other weights get AdamW. `torch.optim.Muon` takes matrices only.
     """
 
+    def __init__(self, params: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(params, *args, **kwargs)
+        # Or `GradScaler` would leave unscaling, and skipping an overflow, to AdamW's fused kernel.
+        self._step_supports_amp_scaling = False
+
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         gradients = {}

@@ -9,9 +9,9 @@ from mmengine.dist import barrier, is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmorbit.engine.run_files import PICTURES
+from mmorbit.engine.run_files import PICTURES, run_folder
 from mmorbit.evaluation.views import picture_of
-from mmorbit.imagery.drawing import draw_boxes
+from mmorbit.imagery.drawing import draw_boxes, jpeg_of
 
 
 @HOOKS.register_module()
@@ -25,10 +25,10 @@ class DetectionPicturesHook(Hook):
         self.threshold = threshold
 
     def before_test(self, runner: Runner) -> None:
-        self.folder = Path(runner.work_dir, PICTURES)
+        self.out, self.folder = run_folder(runner.work_dir), Path(runner.work_dir, PICTURES)
         self.folder.mkdir(exist_ok=True)
         if is_main_process():
-            for stale in self.folder.glob('[0-9]*_*.jpg'):
+            for stale in filter(self.out.wrote, list(self.folder.iterdir())):
                 stale.unlink()
         barrier()
 
@@ -53,4 +53,4 @@ class DetectionPicturesHook(Hook):
             picture = picture_of(inputs).crop((0, 0, width, height))
             boxes = found.bboxes * np.tile(sample.scale_factor, 2)
             drawn = draw_boxes(picture, boxes, found.labels, captions, masks=found.get('masks', ()))
-            drawn.save(self.folder / f'{name}.jpg', quality=85)
+            self.out.write(self.folder / f'{name}.jpg', jpeg_of(drawn))

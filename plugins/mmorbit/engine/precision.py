@@ -23,7 +23,7 @@ def native_precision() -> torch.dtype:
         if generation >= TENSOR_CORES:
             return torch.bfloat16 if generation >= BFLOAT16_TENSOR_CORES else torch.float16
     # `mkldnn`'s own check also passes on processors that only emulate bfloat16.
-    if device == 'cpu' and getattr(torch.cpu, '_is_avx512_bf16_supported', lambda: False)():
+    if device == 'cpu' and torch.cpu.get_capabilities().get('avx512_bf16'):
         return torch.bfloat16
     return torch.float32
 

@@ -9,11 +9,10 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmorbit.engine.run_files import CONFIG, RECORD, REPORT
-from mmorbit.evaluation.report import write_report
+from mmorbit.engine.run_files import CONFIG, RECORD, REPORT, run_folder
+from mmorbit.evaluation.report import report_page
 from mmorbit.evaluation.report.pictures import training_samples
 from mmorbit.evaluation.report.scorecard import make_scorecard
-from mmorbit.storage import atomic_path, write_json
 
 REPORT_SECONDS = 3
 CURVES = {
@@ -44,6 +43,7 @@ class TrainingReportHook(Hook):
 
     def before_train(self, runner: Runner) -> None:
         self.folder = Path(runner.work_dir)
+        self.out = run_folder(self.folder, training=True)
         self.losses: list[float] = []
         if budget := getattr(runner.train_loop, 'budget', None):
             budget.closing_seconds += REPORT_SECONDS
@@ -62,8 +62,7 @@ class TrainingReportHook(Hook):
         config = runner.cfg.copy()
         if config.get('resume'):  # with it set, mmdet's test.py would try to resume training
             config.resume, config.load_from = False, None
-        with atomic_path(self.folder / CONFIG) as scratch:
-            scratch.write_text(config.pretty_text, encoding='utf-8')
+        self.out.write(self.folder / CONFIG, config.pretty_text.encode())
 
     def after_train_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None
@@ -79,10 +78,12 @@ class TrainingReportHook(Hook):
         self.losses = []
         row |= {name: float(metrics[key]) for key, name in CURVES.items() if key in metrics}
         self.record['history'].append(row)
-        write_json(self.folder / RECORD, self.record)
+        self.out.write_json(self.folder / RECORD, self.record)
 
     @master_only
     def after_train(self, runner: Runner) -> None:
-        write_json(self.folder / RECORD, self.record)
+        self.out.write_json(self.folder / RECORD, self.record)
         title = f'Training: {self.folder.name}'
-        write_report(self.folder / REPORT, title, self.record, self.record.get('best'))
+        self.out.write(
+            self.folder / REPORT, report_page(title, self.record, self.record.get('best'))
+        )

@@ -1,9 +1,27 @@
 """The names of what a run leaves in its work folder."""
 
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+
+from mmorbit.output_folder import OutputFolder
+from mmorbit.progress import is_first_process
 from mmorbit.weights.portable import FILE_NAME
 
 LAST, BEST, PORTABLE = 'last.pth', 'best.pth', FILE_NAME
 POINTER = 'last_checkpoint'  # where mmengine's own resume looks
 CONFIG, RECORD, REPORT = 'run_config.py', 'training.json', 'report.html'
 METRICS, PICTURES = 'metrics.json', 'detections'
-RESULTS = (LAST, BEST, PORTABLE, POINTER, CONFIG, RECORD, REPORT, METRICS, PICTURES)
+RESULTS = (LAST, BEST, PORTABLE, POINTER, CONFIG, RECORD, REPORT, METRICS)
+
+
+def holds_a_run(path: str | Path) -> bool:
+    return any(Path(path, name).exists() for name in (LAST, BEST, RECORD))
+
+
+def run_folder(path: str | Path, training: bool = False) -> OutputFolder:
+    """Where a run lies, an edited file is set aside and does not stop the work."""
+    return OutputFolder(Path(path), training or holds_a_run(path), option='--work-dir')
+
+
+def sole_use(path: str | Path, job: str) -> AbstractContextManager:
+    return run_folder(path).locked(job) if is_first_process() else nullcontext()

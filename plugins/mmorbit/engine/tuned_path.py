@@ -6,6 +6,7 @@ import torch
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.models.roi_heads import BaseRoIExtractor, BBoxHead, FCNMaskHead
 from mmdet.registry import HOOKS
+from mmengine.device import get_device
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmengine.utils import apply_to
@@ -33,10 +34,17 @@ class TunedPathHook(Hook):
         speed_up_gradients(runner.model)
 
     def before_val(self, runner: Runner) -> None:
-        runner.val_loop.fp16 = native_precision() != torch.float32
+        _mix_precision(runner.val_loop)
 
     def before_test(self, runner: Runner) -> None:
-        runner.test_loop.fp16 = native_precision() != torch.float32
+        _mix_precision(runner.test_loop)
+
+
+def _mix_precision(loop: Any) -> None:
+    """mmengine's loops take the device's default type, which on a GPU is float16."""
+    loop.fp16 = (precision := native_precision()) != torch.float32
+    if loop.fp16:
+        torch.set_autocast_dtype(get_device(), precision)
 
 
 def tune(model: torch.nn.Module) -> None:

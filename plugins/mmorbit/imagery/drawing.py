@@ -1,5 +1,6 @@
 """Pictures of detections."""
 
+import io
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -43,3 +44,8 @@ def draw_boxes(
             corner = (left, max(y1 - 19, 0))
             pen.text(corner, captions[index], colour, font, stroke_width=2, stroke_fill='black')
     return canvas
+
+
+def jpeg_of(picture: Image.Image) -> bytes:
+    picture.save(buffer := io.BytesIO(), 'JPEG', quality=88)
+    return buffer.getvalue()

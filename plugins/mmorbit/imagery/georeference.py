@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mmorbit.imagery.raster import DRIVERS, open_with_gdal
+from mmorbit.imagery.gdal import DRIVERS, open_with_gdal
 
 WGS84 = 'EPSG:4326'
 EQUATOR_RADIUS, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999014e-3

@@ -67,4 +67,4 @@ def random_corner(focus: np.ndarray, frame: np.ndarray, size: np.ndarray | int) 
     Each of the two is a first and a last corner.
     """
     on_focus, in_frame = (np.sort([first, last - size], axis=0) for first, last in (focus, frame))
-    return np.random.uniform(*on_focus.clip(*in_frame))
+    return np.asarray(np.random.uniform(*on_focus.clip(*in_frame)))

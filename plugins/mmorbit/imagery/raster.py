@@ -3,7 +3,7 @@
 import functools
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,18 +12,10 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.gdal import DRIVERS, offline, open_with_gdal
+from mmorbit.storage import fingerprint
 
 PICTURE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.bmp', '.webp')
-# Naming the driver stops GDAL from treating a file as some other format.
-DRIVERS = {
-    '.tif': 'GTiff',
-    '.tiff': 'GTiff',
-    '.png': 'PNG',
-    '.jp2': 'JP2OpenJPEG',
-    '.nitf': 'NITF',
-    '.ntf': 'NITF',
-    '.vrt': 'VRT',
-}
 IMAGE_SUFFIXES = frozenset((*PICTURE_SUFFIXES, *DRIVERS))
 LONGEST_SIDE = 200_000
 MOST_PICTURE_PIXELS = 170_000_000  # they are decoded whole; Pillow's own limit is just above
@@ -69,8 +61,10 @@ class Raster:
 def open_raster(path: Path, upright: bool = True, palette_ids: bool = False) -> Iterator[Raster]:
     """`upright` applies any EXIF rotation; `palette_ids` leaves a palette's indices as they are."""
     try:
+        if not path.is_file():  # reading a pipe would never end
+            raise OSError('it is no file')
         if path.suffix.lower() in PICTURE_SUFFIXES and not _is_16_bit_png(path):
-            yield _picture(path, path.stat().st_mtime_ns, upright, palette_ids)
+            yield _picture(path, fingerprint(path), upright, palette_ids)
         else:
             with open_with_gdal(path) as dataset:
                 yield _GdalRaster(path, dataset, palette_ids)
@@ -81,13 +75,6 @@ def open_raster(path: Path, upright: bool = True, palette_ids: bool = False) -> 
             raise MMOrbitError(f'No image at {path}. Check the path.') from error
         cause = error.__cause__ or error
         raise MMOrbitError(f'Cannot read {path} ({cause}). Replace or remove the file.') from error
-
-
-def open_with_gdal(path: Path) -> Any:
-    import rasterio
-
-    warnings.simplefilter('ignore', rasterio.errors.NotGeoreferencedWarning)
-    return rasterio.open(path, driver=DRIVERS.get(path.suffix.lower()))
 
 
 def read_ids(path: Path) -> np.ndarray:
@@ -112,7 +99,7 @@ class Picture(Raster):
 
 
 @functools.lru_cache(maxsize=2)  # windows of one picture tend to be read in a row
-def _picture(path: Path, modified: int, upright: bool, palette_ids: bool) -> Picture:
+def _picture(path: Path, state: object, upright: bool, palette_ids: bool) -> Picture:
     warnings.simplefilter('ignore', Image.DecompressionBombWarning)
     with Image.open(path) as picture:
         if picture.width * picture.height > MOST_PICTURE_PIXELS:
@@ -133,8 +120,6 @@ class _GdalRaster(Raster):
                 f'{path} is {dataset.width} x {dataset.height} pixels; the limit is '
                 f'{LONGEST_SIDE:,} a side. Cut it into parts.'
             )
-        if any(name.startswith('/vsi') or '://' in name for name in dataset.files):
-            raise MMOrbitError(f'{path} points to remote or packed data. Copy that into a file.')
         self.dataset, self.width, self.height = dataset, dataset.width, dataset.height
         roles = [role.name for role in dataset.colorinterp]
         self.indexes = [index for index in dataset.indexes if roles[index - 1] != 'alpha']
@@ -157,7 +142,9 @@ class _GdalRaster(Raster):
 
     def read(self, window: Window | None = None) -> np.ndarray:
         x1, y1, x2, y2 = window or (0, 0, self.width, self.height)
-        pixels = self.dataset.read(self.indexes, window=((y1, y2), (x1, x2)))
+        # A VRT opens its sources in the thread that first reads them.
+        with offline() if self.dataset.driver == 'VRT' else nullcontext():
+            pixels = self.dataset.read(self.indexes, window=((y1, y2), (x1, x2)))
         return pixels.transpose(1, 2, 0) if self.palette is None else self.palette[pixels[0]]
 
     def footprint(self) -> np.ndarray | None:

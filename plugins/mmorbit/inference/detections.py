@@ -44,7 +44,7 @@ class Detection:
     def centre(self) -> np.ndarray:
         return np.reshape(self.box, (2, 2)).mean(axis=0)
 
-    def moved(self, x: int, y: int) -> 'Detection':
+    def moved(self, x: int, y: int) -> Detection:
         x1, y1, x2, y2 = self.box
         corner = (self.mask_corner[0] + x, self.mask_corner[1] + y)
         return replace(self, box=(x1 + x, y1 + y, x2 + x, y2 + y), mask_corner=corner)

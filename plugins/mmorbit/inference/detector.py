@@ -90,6 +90,10 @@ class Detector:
         with source.file() as file, self.open(file, str(image)) as scene:
             return self.detect(scene)
 
+    def load(self) -> None:
+        """Build the network now, and not at the first image."""
+        _ = self.network
+
     @property
     def network(self) -> Callable[..., list[Detection]]:
         with LOADING:  # several threads may ask at once

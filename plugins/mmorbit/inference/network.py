@@ -41,15 +41,18 @@ class TorchNetwork:
         path: Path,
         description: ModelDescription,
         threshold: float,
-        precision: torch.dtype | None = None,
+        exact: bool = False,
     ) -> None:
+        """An `exact` one runs in float32 on the CPU; a GPU would round its products to TF32."""
         self.classes, self.threshold, self.busy = description.classes, threshold, Lock()
         self.framing, self.steps = description.framing, cache(self._steps)
         network = deepcopy(description.network)
         limits = network['test_cfg'] = network.get('test_cfg') or {}
         limits.get('rcnn', limits)['score_thr'] = threshold * (1 - 1e-6)  # spares work on the rest
         self.model = built_model(path, replace(description, network=network))
-        self.device, self.precision = get_device(), precision or native_precision()
+        self.device, self.precision = (
+            ('cpu', torch.float32) if exact else (get_device(), native_precision())
+        )
         tune(fuse_conv_bn(self.model).to(self.device))
         for layer in self.model.modules():  # autocast would convert them again for each image
             if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear):

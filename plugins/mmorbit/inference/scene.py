@@ -8,9 +8,10 @@ from threading import Lock
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.gdal import DRIVERS
 from mmorbit.imagery.georeference import Georeference, open_georeference
 from mmorbit.imagery.radiometry import Rule, amended, is_floating, network_input, plan_reading
-from mmorbit.imagery.raster import DRIVERS, IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
+from mmorbit.imagery.raster import IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
 from mmorbit.weights.portable import ModelDescription
 
 GDAL_CACHE_BYTES = 200_000_000  # its default is a share of all memory, which a scene would fill

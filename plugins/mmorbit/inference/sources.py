@@ -1,25 +1,29 @@
-"""Which scenes a user's files and folders hold."""
+"""One scene: an image file, or a product that holds one."""
 
+import hashlib
+import os
 import re
 import shutil
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.imagery.gdal import files_of
 from mmorbit.imagery.radiometry import CO_POLARISED, CROSS_POLARISED
-from mmorbit.imagery.raster import IMAGE_SUFFIXES
 from mmorbit.labels.folder import walk
 
 POLARISATION = re.compile(r'(?<![a-z])[vh]{2}(?![a-z])')
-FILE_NUMBER = re.compile(r'-\d{3}(?=\.tiff$)')  # Sentinel-1 numbers each polarisation's file
+# Sentinel-1 gives each polarisation's file a number of its own.
+FILE_NUMBER = re.compile(r'^(s1.-.*)-\d{3}(?=(-cog)?\.tiff$)')
 START_TIME = re.compile(r'(?<!\d)\d{8}t\d{6}(?!\d)')
 LARGEST_MEMBER = 20_000_000_000
+LONGEST_STEM = 50  # characters, so that a name in any script stays within 255 bytes
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,22 @@ class Source:
     @property
     def zipped(self) -> bool:
         return self.path.suffix.lower() == '.zip'
+
+    @property
+    def stem(self) -> str:
+        stem = self.path.stem
+        return stem if len(os.fsencode(stem)) <= 4 * LONGEST_STEM else stem[:LONGEST_STEM]
+
+    @property
+    def tag(self) -> str:
+        """Tells namesakes apart by where they lie."""
+        return hashlib.sha256(ascii(self.path.resolve()).encode()).hexdigest()[:8]
+
+    def files(self) -> list[Path]:
+        """All that its result depends on."""
+        if self.path.is_dir():
+            return list(walk(self.path))
+        return files_of(self.path) if self.path.is_file() else []
 
     @contextmanager
     def file(self) -> Iterator[Path]:
@@ -61,7 +81,7 @@ class Source:
 
     def _measurement(self, files: Iterable[Path]) -> Path:
         tiffs = [f for f in files if f.match('measurement/[!.]*.tiff')]
-        chosen = one_of_each_pair(tiffs, self.band)
+        chosen = [group[0] for group in polarisation_groups(tiffs, self.band)]
         if len(chosen) != 1:
             raise MMOrbitError(
                 f'{self.path} is not a Sentinel-1 GRD product: it has {len(chosen)} images under '
@@ -70,46 +90,21 @@ class Source:
         return chosen[0]
 
 
-def find_sources(inputs: Sequence[Path], band: str | None, skipped: Path) -> list[Source]:
-    """Folders are searched, apart from `skipped`. Each scene comes once."""
-    found: dict[Path, Path] = {}
-    for given in inputs:
-        paths = [given]
-        if given.is_dir() and given.suffix.upper() != '.SAFE':
-            outside = (f for f in walk(given) if not _is_output(f, given, skipped))
-            paths = list(filter(None, map(_scene_of, outside)))
-            if not paths:
-                raise MMOrbitError(f'{given} holds no images. Check the path.')
-        for path in paths:
-            found.setdefault(path.absolute(), path)
-    return [Source(path, band) for path in one_of_each_pair(found.values(), band)]
-
-
-def one_of_each_pair(paths: Iterable[Path], band: str | None) -> list[Path]:
-    """Of files that differ only in their polarisation, the `band` or the co-polarised one."""
+def polarisation_groups(paths: Iterable[Path], band: str | None) -> list[list[Path]]:
+    """Files that differ only in their polarisation, with the `band` or co-polarised one first."""
     scenes: dict[tuple[Path, str], list[Path]] = {}
     for path in paths:
-        name = path.name.lower()
-        unpolarised = POLARISATION.sub('*', FILE_NUMBER.sub('', name))
-        scenes.setdefault(
-            (path.parent, unpolarised if '*' in unpolarised else path.name), []
-        ).append(path)
+        name = POLARISATION.sub('*', FILE_NUMBER.sub(r'\1', path.name.lower()))
+        scenes.setdefault((path.absolute().parent, name), []).append(path)
     wanted = {band.lower()} & (CO_POLARISED | CROSS_POLARISED) if band else set()
 
-    def unwanted(path: Path) -> bool:
-        return not set(POLARISATION.findall(path.name.lower())) & (wanted or CO_POLARISED)
+    def named(path: Path) -> frozenset[str]:
+        return frozenset(POLARISATION.findall(path.name.lower()))
 
-    return [min(files, key=unwanted) for files in scenes.values()]
-
-
-def _is_output(file: Path, searched: Path, out: Path) -> bool:
-    """Searching the output folder itself, or a part of it, is taken as meant."""
-    out, searched = out.resolve(), searched.resolve()
-    return not searched.is_relative_to(out) and file.parent.resolve().is_relative_to(out)
-
-
-def _scene_of(file: Path) -> Path | None:
-    if products := [folder for folder in file.parents if folder.suffix.upper() == '.SAFE']:
-        return products[0]
-    is_product = file.suffix.lower() == '.zip' and file.name.upper().startswith('S1')
-    return file if is_product or file.suffix.lower() in IMAGE_SUFFIXES else None
+    groups = []
+    for files in scenes.values():
+        if len(set(map(named, files))) == len(files):
+            groups.append(sorted(files, key=lambda one: not named(one) & (wanted or CO_POLARISED)))
+        else:  # one acquisition has each polarisation once
+            groups += [[file] for file in files]
+    return groups

@@ -4,7 +4,7 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
@@ -108,16 +108,29 @@ class Folder:
         return [path for path in named if path.parent in paired]
 
 
-def walk(root: Path) -> Iterator[Path]:
+def walk(
+    root: Path, passed_over: Callable[[Path, str | OSError], None] = lambda *_: None
+) -> Iterator[Path]:
     """The files that are not hidden, in a fixed order, following links but never in a circle."""
-    visited = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True):
-        if (real := os.path.realpath(folder)) in visited:
+
+    def shown(folder: str, names: list[str], unwanted: tuple[str, ...] = ()) -> Iterator[str]:
+        for name in sorted(names):
+            if name[0] == '.' or name in unwanted:
+                passed_over(Path(folder, name), 'hidden' if name[0] == '.' else 'never searched')
+            else:
+                yield name
+
+    def unlisted(error: OSError) -> None:
+        passed_over(Path(error.filename), error)
+
+    visited: dict[str, str] = {}
+    for folder, subfolders, names in os.walk(root, onerror=unlisted, followlinks=True):
+        if (first := visited.setdefault(os.path.realpath(folder), folder)) != folder:
+            passed_over(Path(folder), f'the same folder as {first}')
             subfolders.clear()
             continue
-        visited.add(real)
-        subfolders[:] = sorted(n for n in subfolders if n[0] != '.' and n not in SKIPPED_FOLDERS)
-        yield from (Path(folder, name) for name in sorted(names) if name[0] != '.')
+        subfolders[:] = list(shown(folder, subfolders, SKIPPED_FOLDERS))
+        yield from (Path(folder, name) for name in shown(folder, names))
 
 
 def folded(name: str) -> str:

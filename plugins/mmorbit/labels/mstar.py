@@ -12,7 +12,7 @@ from mmorbit.labels.coco import write_coco
 from mmorbit.labels.mstar_layout import Chip, find_chips
 from mmorbit.labels.records import LabelledImage, Target
 from mmorbit.labels.splits import choose_validation
-from mmorbit.storage import cached_folder
+from mmorbit.storage import cached_folder, fingerprint
 
 REVISION = 2  # raise it whenever the same chips would give a different folder
 LARGEST_SIDE = 160
@@ -27,8 +27,7 @@ def mstar_folder(
     if train_depression == test_depression:
         raise MMOrbitError('Training and test chips are the same. Give them different angles.')
     chips = find_chips(root.absolute(), classes, (train_depression, test_depression))
-    files = [path.stat() for chip in chips for path in (chip.path, chip.mask) if path]
-    stamps = [(file.st_size, file.st_mtime_ns) for file in files]
+    stamps = [fingerprint(path) for chip in chips for path in (chip.path, chip.mask) if path]
     recipe = (REVISION, tuple(classes), train_depression, chips, stamps)
     return cached_folder(
         'mstar', recipe, lambda folder: _write(folder, chips, classes, train_depression)

@@ -25,7 +25,7 @@ class Target:
     runs: str = ''
 
     @classmethod
-    def outlined(cls, label: str, rings: Iterable[Iterable[object]]) -> 'Target':
+    def outlined(cls, label: str, rings: Iterable[Iterable[object]]) -> Target:
         outline = tuple(numbers(ring) for ring in rings)
         if not outline or any(len(ring) % 2 or not ring for ring in outline):
             raise ValueError('a polygon needs pairs of coordinates')

@@ -1,12 +1,10 @@
 """Seeded choices among training images: some for validation, or a few of each class."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
 
 import numpy as np
 
 VALIDATION_SHARE = 0.1
-Item = TypeVar('Item')
 
 
 def choose_validation(strata: Sequence[str], seed: int = 0) -> set[int]:
@@ -17,11 +15,11 @@ def choose_validation(strata: Sequence[str], seed: int = 0) -> set[int]:
     return {ordered[int((pick + 0.5) * len(ordered) / count)] for pick in range(count)}
 
 
-def draw_from_each(
+def draw_from_each[Item](
     items: Sequence[Item], stratum_of: Callable[[Item], Hashable], count: int, seed: int
 ) -> list[Item]:
     """Up to `count` items of each stratum. A larger count keeps those of a smaller one."""
     strata: dict[Hashable, list[Item]] = {}
-    for number in np.random.default_rng(seed).permutation(len(items)):
+    for number in np.random.default_rng(seed).permutation(len(items)).tolist():
         strata.setdefault(stratum_of(items[number]), []).append(items[number])
     return [item for stratum in strata.values() for item in stratum[:count]]

@@ -1,11 +1,6 @@
 """Checkpoints that torch opens with its weights-only protection on."""
 
-import functools
-import tarfile
-import zipfile
-from contextlib import suppress
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
 
 import numpy as np
@@ -13,12 +8,14 @@ import torch
 from safetensors.torch import load_file
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.stack.unzipped import read_unzipped
 
+ZIP_START = b'PK\x03\x04'
 RESUMED_PREFIX = 'mmorbit/'  # message-hub entries under it are checkpointed
 # What mmengine pickles for its log history. Each name is read as `Discarded`, and never imported.
 LOG_HISTORY = (
     'mmengine.logging.history_buffer.HistoryBuffer', 'builtins.getattr', 'numpy.ndarray',
-    'numpy.dtype', *(
+    'numpy.dtype', *(  # files that were written beside numpy 1 say `core`
         f'numpy.{core}.multiarray.{name}'
         for core in ('core', '_core') for name in ('_reconstruct', 'scalar')
     ),
@@ -59,28 +56,16 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         if path.suffix == '.safetensors':
             return load_file(path)
-        if _escapes_protection(path):
-            raise UnpicklingError
-        load = functools.partial(torch.load, path, map_location='cpu', weights_only=True)
-        with suppress(UnpicklingError):  # torch before 2.6 has no stand-ins, and gets this far only
-            return load()
+        with path.open('rb') as file:
+            if file.read(len(ZIP_START)) != ZIP_START:
+                return read_unzipped(path)
         with torch.serialization.safe_globals([(Discarded, name) for name in LOG_HISTORY]):
-            return load()
+            return torch.load(path, map_location='cpu', weights_only=True)
     except Exception as error:  # each kind of damage raises a different type
-        newer = ", or torch 2.6 or later for mmdet's own" if torch.__version__ < '2.6' else ''
         raise MMOrbitError(
             f'Cannot read {path} ({type(error).__name__}): it is damaged, or holds more than '
-            f'weights and plain values. Use another checkpoint{newer}.'
+            'weights and plain values. Use another checkpoint.'
         ) from error
-
-
-def _escapes_protection(path: Path) -> bool:
-    """Before 2.6, torch ignores `weights_only` for tar and TorchScript archives."""
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            if any(name.endswith('constants.pkl') for name in archive.namelist()):
-                return True
-    return tarfile.is_tarfile(path)
 
 
 def read_state_dict(path: Path) -> dict[str, torch.Tensor]:

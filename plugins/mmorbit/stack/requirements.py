@@ -1,7 +1,6 @@
 """Checks that an mmdet stack is installed, whichever distribution it came from."""
 
 from contextlib import suppress
-from importlib.metadata import version
 from importlib.util import find_spec
 from pickle import UnpicklingError
 
@@ -17,10 +16,9 @@ def require_stack(*also: str) -> None:
             f'Not installed: {", ".join(missing)}. Install mmorbit with its extra: '
             'pip install ".[mmdet]" in its checkout.'
         )
-    for name in also:
-        if find_spec(name) is None:  # the extra, or a newer numpy, would break the user's own stack
-            command = f'pip install {name} numpy=={version("numpy")}'
-            raise MMOrbitError(f'Not installed: {name}. Run: {command}')
+    if missing := [name for name in also if find_spec(name) is None]:
+        # Not by the extra, which would replace parts of the user's own stack.
+        raise MMOrbitError(f'Not installed. Run: pip install {" ".join(missing)}')
     # yapf's first import shows other processes its cache before that is written. Meet that here,
     # where it does no harm: the cache is whole by the time mmengine imports yapf.
     with suppress(EOFError, UnpicklingError):

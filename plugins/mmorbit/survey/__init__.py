@@ -12,6 +12,7 @@ from mmorbit.labels.formats import read_labels
 from mmorbit.labels.mstar_layout import looks_like_mstar
 from mmorbit.labels.own_splits import assign_own_splits
 from mmorbit.labels.records import Claim, LabelledImage
+from mmorbit.storage import fingerprint
 from mmorbit.survey.classes import unify_classes
 from mmorbit.survey.leaks import leave_out_leaks
 from mmorbit.survey.probe import Probe, probe_image
@@ -56,7 +57,7 @@ class Survey:
 def cached_survey(root: Path, options: LabelOptions, negatives: Path | None = None) -> Survey:
     """A run asks once for each split; the work is repeated only if a file has changed."""
     files = [path for top in (root, negatives) if top for path in walk(top) if path.exists()]
-    stamp = hash(tuple((p.absolute(), p.stat().st_size, p.stat().st_mtime_ns) for p in files))
+    stamp = hash(tuple(map(fingerprint, files)))
     survey = _survey_as_of(stamp, root.resolve(), options, negatives and negatives.resolve())
     return replace(survey, findings=Findings(survey.findings))
 

@@ -91,7 +91,8 @@ def _sizes_and_anchors(survey: Survey) -> dict[str, Any]:
     boxes = np.array([target.box for image in images for target in image.targets])
     if not len(boxes):
         return {'box_sizes': None, 'anchors': None}
-    spread = np.percentile(boxes[:, 2:] - boxes[:, :2], PERCENTILES, axis=0).round(1).T.tolist()
+    sides: np.ndarray = boxes[:, 2:] - boxes[:, :2]  # inline, it takes mypy a minute
+    spread = np.percentile(sides, np.array(PERCENTILES), axis=0).round(1).T.tolist()
     size = fit_input_size(images)
     fitted = fit_layout(boxes_at_input(images, size), size)
     return {

@@ -31,7 +31,8 @@ def boxed_shapes(results: dict[str, Any]) -> np.ndarray:
         factors = (box[2:] - box[:2]) / np.maximum(last - first, 1e-6)
         return shapely.transform(shape, lambda points: (points - first) * factors + box[:2])
 
-    return np.array([*map(stretched, target_shapes(results), results['gt_bboxes'].numpy())], object)
+    boxes = results['gt_bboxes'].numpy()
+    return np.array([*map(stretched, target_shapes(results), boxes, strict=True)], object)
 
 
 def visible_parts(

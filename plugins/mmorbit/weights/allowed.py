@@ -61,7 +61,8 @@ ARGUMENTS = {
 SETTINGS = (
     'assigner smoothl1_beta allowed_border pos_weight neg_pos_ratio debug '
     'nms nms_pre min_bbox_size score_thr max_per_img '
-    'rpn rpn_proposal rcnn sampler mask_size mask_thr_binary mask_thr'
+    'rpn rpn_proposal rcnn sampler mask_size mask_thr_binary mask_thr '
+    'img mask seg'  # those of `Pad`'s pad_val
 )
 
 

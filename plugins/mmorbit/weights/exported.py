@@ -1,13 +1,14 @@
 """An exported model: an ONNX graph, with the model's description among its metadata."""
 
-import hashlib
+import ctypes
+import sys
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from shutil import which
 from typing import Any
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.storage import digest, fingerprint
 from mmorbit.threads import usable_cores
 
 SUFFIX = '.onnx'
@@ -15,16 +16,29 @@ SOURCE_KEY = 'mmorbit_source'  # the digest of the file that it was exported fro
 LOCAL_PROVIDERS = ('CUDAExecutionProvider', 'CPUExecutionProvider')
 
 
+def require_runtime(subject: object) -> None:
+    if not find_spec('onnxruntime'):
+        raise MMOrbitError(
+            f'{subject} needs onnxruntime, which is not installed. Run pip install onnxruntime, on '
+            "Python 3.14 if yours has no build. With mmorbit's mmdet extra, a model.safetensors "
+            'predicts without it.'
+        )
+
+
 def open_session(path: Path) -> Any:
-    return _session(path.resolve(), path.stat().st_mtime_ns)
+    require_runtime(path)
+    return _session(path.resolve(), fingerprint(path))
 
 
 def exported_metadata(path: Path) -> dict[str, str]:
     return open_session(path).get_modelmeta().custom_metadata_map
 
 
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+def is_export(path: Path) -> bool:
+    try:
+        return SOURCE_KEY in exported_metadata(path)
+    except MMOrbitError, OSError:
+        return False
 
 
 def export_of(model: Path) -> Path | None:
@@ -36,7 +50,19 @@ def export_of(model: Path) -> Path | None:
 
 def prefers_pytorch() -> bool:
     """It is the faster only on a GPU."""
-    return bool(which('nvidia-smi') and find_spec('mmdet'))
+    return bool(find_spec('mmdet') and (not find_spec('onnxruntime') or _has_gpu()))
+
+
+def _has_gpu() -> bool:
+    """The driver is asked first, since torch takes seconds to import."""
+    try:
+        if ctypes.CDLL('nvcuda.dll' if sys.platform == 'win32' else 'libcuda.so.1').cuInit(0):
+            return False
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
 
 
 def providers() -> list[str]:
@@ -46,7 +72,7 @@ def providers() -> list[str]:
 
 
 @lru_cache(maxsize=2)
-def _session(path: Path, modified: int) -> Any:
+def _session(path: Path, state: object) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -56,9 +82,10 @@ def _session(path: Path, modified: int) -> Any:
     # Waiting threads would take the processor from other windows.
     options.add_session_config_entry('session.intra_op.allow_spinning', '0')
     content = path.read_bytes()
+    exact = [{'use_tf32': 0} if name.startswith('CUDA') else {} for name in providers()]
     try:
-        return onnxruntime.InferenceSession(content, options, providers())
+        return onnxruntime.InferenceSession(content, options, providers(), exact)
     except Exception as error:  # its errors share no base class
         raise MMOrbitError(
-            f'{path} is damaged or is not an ONNX model. Export it again.'
+            f'{path} is damaged or is not an ONNX model. Move it away, and export again.'
         ) from error

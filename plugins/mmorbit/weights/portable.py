@@ -87,13 +87,19 @@ def locate_model(path: Path) -> Path:
 def write_model(
     path: Path, description: ModelDescription, weights: Mapping[str, np.ndarray]
 ) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(model_bytes(description, weights, path))
+
+
+def model_bytes(
+    description: ModelDescription, weights: Mapping[str, np.ndarray], path: Path
+) -> bytes:
     fields = without_initializers(asdict(description))
     check_components([fields['network'], fields['preprocessing']], path)
     metadata = {METADATA_KEY: json.dumps({'format_version': FORMAT_VERSION, **fields})}
     # safetensors writes raw memory, which would scramble channels-last weights.
     ordered = {name: np.asarray(array, order='C') for name, array in weights.items()}
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(save(ordered, metadata))
+    return save(ordered, metadata)
 
 
 def read_metadata(path: Path) -> dict[str, str]:

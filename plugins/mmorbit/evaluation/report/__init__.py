@@ -1,16 +1,11 @@
 """`report.html`: one file, with its pictures inside it."""
 
-from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 
-from mmorbit.storage import atomic_path
 
-
-def write_report(
-    path: Path, title: str, training: dict[str, Any], scorecard: dict[str, Any] | None
-) -> None:
+def report_page(title: str, training: dict[str, Any], scorecard: dict[str, Any] | None) -> bytes:
     """`training` has a run's `history` and `samples`; `scorecard` is from `make_scorecard`."""
     from mmorbit.evaluation.report import charts  # matplotlib is slow to import
 
@@ -24,5 +19,4 @@ def write_report(
         ap_chart=charts.curves(history, ('AP50', 'AP', 'mask AP'), 'validation score, %'),
         precision_chart=charts.precision_recall(scorecard['curves']) if scorecard else None,
     )
-    with atomic_path(path) as scratch:
-        scratch.write_text(page, encoding='utf-8')
+    return page.encode(errors='backslashreplace')

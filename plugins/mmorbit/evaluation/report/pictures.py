@@ -1,7 +1,6 @@
 """The report's pictures, made from what a dataset gives the network."""
 
 import base64
-import io
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from mmorbit.datasets.sampler import Draw
 from mmorbit.evaluation.outcomes import Outcome
 from mmorbit.evaluation.views import picture_of
 from mmorbit.fitting.framing import centred_in
-from mmorbit.imagery.drawing import draw_boxes
+from mmorbit.imagery.drawing import draw_boxes, jpeg_of
 from mmorbit.transforms import SaliencyAugment
 
 THUMBNAIL = 256
@@ -80,5 +79,4 @@ def _name(sample: Any) -> str:
 
 
 def _address(picture: Image.Image) -> str:
-    picture.save(buffer := io.BytesIO(), 'JPEG', quality=85)
-    return 'data:image/jpeg;base64,' + base64.b64encode(buffer.getvalue()).decode()
+    return 'data:image/jpeg;base64,' + base64.b64encode(jpeg_of(picture)).decode()

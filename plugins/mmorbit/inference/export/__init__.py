@@ -1,5 +1,6 @@
 """From a portable model to an ONNX file that has been checked against it."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -13,9 +14,9 @@ from mmorbit.inference.export.agreement import check_agreement, trial_image
 from mmorbit.inference.export.graphs import graph_of
 from mmorbit.inference.export.writing import write_graph
 from mmorbit.recipes.loading import as_folder
-from mmorbit.storage import atomic_path
+from mmorbit.storage import atomic_path, digest
 from mmorbit.survey import DataSource, cached_survey
-from mmorbit.weights.exported import SOURCE_KEY, digest
+from mmorbit.weights.exported import SOURCE_KEY, is_export
 from mmorbit.weights.portable import read_description, read_metadata
 
 MOST_AP_LOST = 0.5
@@ -23,6 +24,10 @@ MOST_AP_LOST = 0.5
 
 def export(model: Path, out: Path, source: DataSource | None, say: Callable[[str], None]) -> None:
     """With `source`, the file is in int8 if its validation images allow."""
+    if os.path.lexists(out) and not is_export(out):
+        raise MMOrbitError(
+            f'{out} is in the way, and is no export of ours. Move it, or change --out.'
+        )
     description = read_description(model)
     metadata = read_metadata(model) | {SOURCE_KEY: digest(model)}
     with tempfile.TemporaryDirectory() as folder:

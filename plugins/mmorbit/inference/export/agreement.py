@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.ndimage import gaussian_filter
 
 from mmorbit.errors import MMOrbitError
@@ -17,9 +16,9 @@ SCORE_TOLERANCE, BOX_TOLERANCE, MASK_TOLERANCE = 0.01, 0.5, 0.05
 
 
 def check_agreement(model: Path, graph: Path, description: ModelDescription) -> None:
-    """On an image of another size than the traced one."""
+    """On an image of another size than the one it was exported with."""
     image = trial_image(description, shape := (311, 237))
-    original = TorchNetwork(model, description, 0.001, torch.float32)
+    original = TorchNetwork(model, description, 0.001, exact=True)
     exported = OnnxNetwork(graph, description, 0.0005)
     if exported.votes:  # it may find nothing here, so its maps are compared
         maps, head = [], original.model.mask_head

@@ -3,35 +3,75 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 
-
-def framed(
-    image: Tensor, steps: list[dict[str, Any]], preprocessor: Any, zoom: Tensor
-) -> tuple[Tensor, Tensor]:
-    """The normalized batch of one, and the height and width that the image has within it."""
-    inputs, size = image.permute(2, 0, 1)[None], sides_of(image)
-    for step in steps:
-        if step['type'] == 'Resize':
-            size = _resized(size, step, zoom)
-            inputs = interpolate(inputs, list(size.long()), mode='bilinear')
-        else:
-            inputs = _padded(inputs, torch.tensor(step['size'][::-1]) - size, 0)
-    if preprocessor._channel_conversion:
-        inputs = inputs.flip(1)
-    return (inputs - preprocessor.mean) / preprocessor.std, size
+from mmorbit.imagery.votes import EVERYTHING
 
 
-def padded_to_fit(inputs: Tensor, preprocessor: Any) -> Tensor:
-    if (step := preprocessor.pad_size_divisor) == 1:
+class Framing(nn.Module):
+    """From an image to a batch of one, the image's height and width in that, and its shrinking.
+
+    `defaults` are those of the inputs that follow the image.
+    """
+
+    outputs = ('inputs', 'size', 'shrinking')
+
+    def __init__(self, steps: list[dict[str, Any]], preprocessor: Any) -> None:
+        super().__init__()
+        self.steps, self.preprocessor = steps, preprocessor
+        self.defaults: dict[str, Any] = {'zoom': 1}
+
+    def forward(self, image: Tensor, zoom: Tensor, *view: Tensor) -> tuple[Tensor, ...]:
+        inputs, size = image.permute(2, 0, 1)[None], sides_of(image)
+        for step in self.steps:
+            if step['type'] == 'Resize':
+                size = _resized(size, step, zoom)
+                inputs = interpolate(inputs, _counts(size, 2), mode='bilinear')
+            elif step.get('size'):
+                inputs = _padded(inputs, torch.tensor(step['size'][::-1]) - size, _fill(step))
+            else:
+                inputs = _padded_to_multiple(inputs, step['size_divisor'], _fill(step))
+        preprocessor = self.preprocessor
+        if preprocessor._channel_conversion:
+            inputs = inputs.flip(1)
+        if preprocessor._enable_normalize:
+            inputs = (inputs - preprocessor.mean) / preprocessor.std
+        inputs = self.viewed(inputs, *view)
+        inputs = _padded_to_multiple(inputs, preprocessor.pad_size_divisor, preprocessor.pad_value)
+        size = size + 0 * zoom  # a constant would be no output
+        return inputs, size, sides_of(image) / size
+
+    def viewed(self, inputs: Tensor, *view: Tensor) -> Tensor:
         return inputs
-    size = sides_of(inputs, 2)
-    return _padded(inputs, (size / step).ceil() * step - size, preprocessor.pad_value)
+
+
+class CropFraming(Framing):
+    """For the refinement pass: it cuts out a `window`, and brings that to the size `enlarged`."""
+
+    def __init__(self, steps: list[dict[str, Any]], preprocessor: Any) -> None:
+        super().__init__(steps, preprocessor)
+        self.defaults |= {'window': EVERYTHING, 'enlarged': (0, 0)}
+
+    def viewed(self, inputs: Tensor, *view: Tensor) -> Tensor:
+        (first, last), enlarged = view[0].flip(0).chunk(2)[::-1], view[1]
+        sides = last.minimum(sides_of(inputs, 2)) - first
+        (top, left), (height, width) = _counts(first, 0), _counts(sides, 2)
+        inputs = inputs.index_select(2, top + torch.arange(height))
+        inputs = inputs.index_select(3, left + torch.arange(width))
+        return interpolate(inputs, _counts(enlarged.maximum(sides), 2), mode='bicubic')
 
 
 def sides_of(pixels: Tensor, first_axis: int = 0) -> Tensor:
-    return torch.stack(list(pixels.shape[first_axis : first_axis + 2])).float()  # type: ignore[arg-type]
+    return torch.stack([torch.scalar_tensor(side) for side in pixels.shape[first_axis:][:2]])
+
+
+def _counts(values: Tensor, least: int) -> list[int]:
+    """The exporter cannot see values, and has to be told what it may assume of them."""
+    counts = values.long().tolist()
+    for count in counts:
+        torch._check(count >= least)
+    return counts
 
 
 def _resized(size: Tensor, step: dict, zoom: Tensor) -> Tensor:
@@ -45,6 +85,20 @@ def _resized(size: Tensor, step: dict, zoom: Tensor) -> Tensor:
     return (size * factor + 0.5).floor().clamp(min=1)
 
 
-def _padded(inputs: Tensor, spare: Tensor, value: float) -> Tensor:
-    down, across = spare.long()
-    return pad(inputs, (0, across, 0, down), value=value)  # type: ignore[arg-type]
+def _fill(step: dict[str, Any]) -> Tensor:
+    """That of mmcv's `Pad`, which takes one value, one for each channel, or a dict of those."""
+    value = step.get('pad_val', 0)
+    value = value.get('img', 0) if isinstance(value, dict) else value
+    return torch.tensor(value, dtype=torch.float32).reshape(-1, 1, 1)
+
+
+def _padded_to_multiple(inputs: Tensor, step: int, value: float | Tensor) -> Tensor:
+    size = sides_of(inputs, 2)
+    return inputs if step == 1 else _padded(inputs, (size / step).ceil() * step - size, value)
+
+
+def _padded(inputs: Tensor, spare: Tensor, value: float | Tensor) -> Tensor:
+    down, across = _counts(spare, 0)
+    if isinstance(value, Tensor):
+        return pad(inputs - value, (0, across, 0, down)) + value
+    return pad(inputs, (0, across, 0, down), value=float(value))

@@ -1,6 +1,6 @@
 """Each kind of model from pixels to detections, in operations that ONNX has.
 
-mmdet's own prediction branches on its data, so a trace of it holds for one image only.
+mmdet's own prediction branches on its data, so it cannot be exported as it is.
 """
 
 from pathlib import Path
@@ -10,12 +10,10 @@ import torch
 from mmdet.models import MaskRCNN
 from mmdet.models.dense_heads import SSDHead
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
-from torchvision.ops import batched_nms, remove_small_boxes, roi_align
+from torchvision.ops import nms, remove_small_boxes, roi_align
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.votes import EVERYTHING
-from mmorbit.inference.export.framing import framed, padded_to_fit, sides_of
+from mmorbit.inference.export.framing import CropFraming, Framing
 from mmorbit.inference.network import built_model
 from mmorbit.models import CentreHead, VotingMaskHead
 from mmorbit.weights.portable import ModelDescription
@@ -25,29 +23,25 @@ Candidates = tuple[Tensor, Tensor, Tensor]  # scores, labels and boxes
 
 
 class Graph(nn.Module):
-    """`defaults` are those of the inputs that follow the image."""
+    """It takes its `framing`'s outputs, and then inputs with these `defaults`."""
 
-    defaults: dict[str, Any]
     outputs: ClassVar[tuple[str, ...]]
+    passed_on: ClassVar[tuple[str, ...]] = ()  # those of the framing's outputs that follow its own
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__()
-        self.model, self.framing = model, description.framing
-        self.defaults = {'zoom': 1, 'least_score': description.threshold}
-
-    def framed(self, image: Tensor, zoom: Tensor) -> tuple[Tensor, Tensor]:
-        return framed(image, self.framing, self.model.data_preprocessor, zoom)
-
-    def features(self, inputs: Tensor) -> tuple[Tensor, ...]:
-        return self.model.extract_feat(padded_to_fit(inputs, self.model.data_preprocessor))
+        self.model, self.framing = model, Framing(description.framing, model.data_preprocessor)
+        self.defaults = {'least_score': description.threshold}
 
 
 class BoxGraph(Graph):
     outputs = ('boxes', 'scores', 'labels')
 
-    def forward(self, image: Tensor, zoom: Tensor, least_score: Tensor) -> tuple[Tensor, ...]:
-        (inputs, size), head = self.framed(image, zoom), self.model.bbox_head
-        outputs, least = head(self.features(inputs)), least_score.clamp(min=LEAST_SCORE)
+    def forward(
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, least_score: Tensor
+    ) -> tuple[Tensor, ...]:
+        head, least = self.model.bbox_head, least_score.clamp(min=LEAST_SCORE)
+        outputs = head(self.model.extract_feat(inputs))
         if isinstance(head, CentreHead):
             found = head.peaks(least, *(maps[0] for maps in outputs))
         else:
@@ -55,26 +49,28 @@ class BoxGraph(Graph):
             shapes = [tuple(map(int, level.shape[2:])) for level in outputs[0]]  # always the same
             anchors = head.prior_generator.grid_priors(shapes, device='cpu')
             boxes = head.bbox_coder.decode(torch.cat(anchors), torch.cat(deltas))
-            found = _by_class(torch.cat(logits), boxes, least)
+            found = _by_class(torch.cat(logits), boxes[:, None], least)
         scores, labels, boxes = _suppressed(found, size, head.test_cfg)
-        return boxes * _corner(sides_of(image) / size), scores, labels
+        return boxes * _corner(shrinking), scores, labels
 
 
 class MaskRCNNGraph(Graph):
     outputs = ('boxes', 'scores', 'labels', 'masks')
 
-    def forward(self, image: Tensor, zoom: Tensor, least_score: Tensor) -> tuple[Tensor, ...]:
-        (inputs, size), heads = self.framed(image, zoom), self.model.roi_head
-        proposals = self._proposals(maps := self.features(inputs), size)
+    def forward(
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, least_score: Tensor
+    ) -> tuple[Tensor, ...]:
+        heads, maps = self.model.roi_head, self.model.extract_feat(inputs)
+        proposals = self._proposals(maps, size)
         logits, deltas = heads.bbox_head(_pooled(heads.bbox_roi_extractor, maps, proposals))
-        copies = proposals.repeat(1, deltas.shape[1] // 4).reshape(-1, 4)
-        boxes = heads.bbox_head.bbox_coder.decode(copies, deltas.reshape(-1, 4))
+        decode = heads.bbox_head.bbox_coder.decode
+        boxes = torch.stack([decode(proposals, part) for part in deltas.split(4, dim=1)], dim=1)
         found = _by_class(logits, boxes, least_score.clamp(min=LEAST_SCORE))
         scores, labels, boxes = _suppressed(found, size, heads.test_cfg)
         masks = heads.mask_head(_pooled(heads.mask_roi_extractor, maps, boxes))
         chosen = 0 * labels if heads.mask_head.class_agnostic else labels
         masks = masks[torch.arange(labels.shape[0]), chosen].sigmoid()
-        return boxes * _corner(sides_of(image) / size), scores, labels, masks
+        return boxes * _corner(shrinking), scores, labels, masks
 
     def _proposals(self, maps: tuple[Tensor, ...], size: Tensor) -> Tensor:
         head, by_level = self.model.rpn_head, []
@@ -82,8 +78,8 @@ class MaskRCNNGraph(Graph):
         grids = head.prior_generator.grid_priors([one.shape[2:] for one in maps], device='cpu')
         levels = zip(_rows(logits, 1), _rows(deltas, 4), grids, strict=True)
         for level, (logit, delta, anchors) in enumerate(levels):
-            count = sides_of(logit)[0].long().clamp(max=head.test_cfg.nms_pre)
-            scores, best = logit[:, 0].sigmoid().topk(count)  # type: ignore[arg-type]
+            count = torch.sym_min(logit.shape[0], head.test_cfg.nms_pre)
+            scores, best = logit[:, 0].sigmoid().topk(count)
             boxes = head.bbox_coder.decode(anchors[best], delta[best])
             boxes = boxes.clamp(min=0).minimum(_corner(size))
             kept = remove_small_boxes(boxes, max(head.test_cfg.min_bbox_size, 1e-6))
@@ -95,22 +91,16 @@ class MaskRCNNGraph(Graph):
 class VotingGraph(Graph):
     """It ends at the maps: grouping votes is a loop, which `Votes` runs for both back ends."""
 
-    outputs = ('chances', 'ballots', 'size')
+    outputs, passed_on = ('chances', 'ballots'), ('size',)
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__(model, description)
-        self.defaults = {'zoom': 1, 'window': EVERYTHING, 'enlarged': (0, 0)}
+        self.framing, self.defaults = CropFraming(description.framing, model.data_preprocessor), {}
 
-    def forward(
-        self, image: Tensor, zoom: Tensor, window: Tensor, enlarged: Tensor
-    ) -> tuple[Tensor, ...]:
-        (inputs, size), head = self.framed(image, zoom), self.model.mask_head
-        left, top, right, bottom = window.long()
-        inputs = inputs[:, :, top:bottom, left:right]
-        shape = enlarged.maximum(sides_of(inputs, 2)).long()
-        nearer = interpolate(inputs, list(shape), mode='bicubic')
-        chances, ballots = head.maps(*head(self.features(nearer)))
-        return chances[0], ballots[0], size
+    def forward(self, inputs: Tensor, size: Tensor, shrinking: Tensor) -> tuple[Tensor, ...]:
+        head = self.model.mask_head
+        chances, ballots = head.maps(*head(self.model.extract_feat(inputs)))
+        return chances[0], ballots[0]
 
 
 def graph_of(path: Path, description: ModelDescription) -> Graph:
@@ -132,14 +122,14 @@ def _by_class(logits: Tensor, boxes: Tensor, least_score: Tensor) -> Candidates:
     """The background's logit is the last. A row has one box, or one for each class."""
     scores = logits.softmax(dim=1)[:, :-1]
     rows, labels = torch.where(scores >= least_score)
-    each = boxes.shape[0] // scores.shape[0]
-    return scores[rows, labels], labels, boxes[rows * each + labels % each]
+    return scores[rows, labels], labels, boxes[rows, labels % boxes.shape[1]]
 
 
 def _suppressed(found: Candidates, size: Tensor, test_cfg: Any) -> Candidates:
     scores, labels, boxes = found
     boxes = boxes.clamp(min=0).minimum(_corner(size))
-    kept = batched_nms(boxes, scores, labels, test_cfg.nms.iou_threshold)[: test_cfg.max_per_img]
+    apart = boxes + labels[:, None] * (size.max() + 1)  # `batched_nms` branches on their number
+    kept = nms(apart, scores, test_cfg.nms.iou_threshold)[: test_cfg.max_per_img]
     return scores[kept], labels[kept], boxes[kept]
 
 

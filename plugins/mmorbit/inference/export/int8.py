@@ -1,6 +1,6 @@
 """8-bit arithmetic for an exported model, and what it costs."""
 
-import logging
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from onnxruntime import quantization, set_default_logger_severity
 
 from mmorbit.evaluation.scores import evaluate, summarize
 from mmorbit.inference.detector import Detector
+from mmorbit.inference.export.writing import hushed
 from mmorbit.inference.onnx_network import OnnxNetwork
 from mmorbit.inference.outputs.records import coco_fields
 from mmorbit.labels.coco import to_coco
@@ -17,7 +18,7 @@ from mmorbit.labels.records import LabelledImage
 
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
 # Scores, boxes and masks stay in float32.
-LAYERS = ('/backbone/', '/neck/', '/bbox_head/hidden/', '/mask_head/coarse/', '/mask_head/fine/')
+LAYERS = re.compile(r'network/model\.(backbone|neck|bbox_head\.hidden|mask_head\.(coarse|fine))\b')
 ERRORS_ONLY = 3
 OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
 
@@ -44,10 +45,8 @@ class Samples(quantization.CalibrationDataReader):
 def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> None:
     """`detector` runs the float32 export."""
     graph = onnx.load(detector.path)
-    # Both logs advise steps that this graph does not need.
     set_default_logger_severity(ERRORS_ONLY)
-    logging.disable(logging.WARNING)
-    try:
+    with hushed():
         quantization.quantize_static(
             graph,
             out,
@@ -58,8 +57,6 @@ def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> 
             reduce_range=True,  # full 8-bit weights overflow on processors without VNNI
             activation_type=quantization.QuantType.QUInt8,
         )
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
@@ -77,4 +74,4 @@ def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> fl
 
 
 def _is_layer(node: onnx.NodeProto) -> bool:
-    return node.op_type in OPERATIONS and node.name.startswith(LAYERS)
+    return node.op_type in OPERATIONS and bool(LAYERS.match(node.name))

@@ -1,27 +1,68 @@
 """Detections as labels for a person to correct."""
 
+import hashlib
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mmorbit.imagery.gdal import local_sources, open_with_gdal
+from mmorbit.inference.inputs import DATASET
 from mmorbit.inference.outputs.records import Record
+from mmorbit.inference.sources import Source
 from mmorbit.labels.coco import to_coco
 from mmorbit.labels.records import LabelledImage, Target
+from mmorbit.output_folder import OutputFolder
+from mmorbit.storage import digest
 
 
-def label_files(
-    label_format: str, records: Mapping[str, Record], classes: Sequence[str]
-) -> dict[str, Any]:
-    """Each file's name and JSON content. `records` is keyed by its image's name there."""
-    images = [
-        LabelledImage(name, one['width'], one['height'], tuple(map(_target, one['detections'])))
-        for name, one in records.items()
-    ]
+def write_labels(
+    out: OutputFolder, label_format: str, records: Mapping[Source, Record], classes: Sequence[str]
+) -> list[Path]:
+    """Returns the files that were left alone, because someone has changed them."""
+    images = {}
+    for source, one in records.items():
+        name, targets = _place_image(out, source), tuple(map(_target, one['detections']))
+        images[name] = LabelledImage(name, one['width'], one['height'], targets)
     if label_format == 'coco':
-        return {'annotations.json': to_coco(images, classes)}
-    return {f'{Path(image.file).stem}.json': _labelme(image) for image in images}
+        files = {'annotations.json': to_coco(list(images.values()), classes)}
+    else:
+        files = {f'{Path(name).stem}.json': _labelme(image) for name, image in images.items()}
+    edited = []
+    for name, content in files.items():
+        if os.path.lexists(path := out.path / DATASET / name) and not out.wrote(path):
+            edited.append(path)
+        else:
+            out.write_json(path, content)
+    return edited
+
+
+def _place_image(out: OutputFolder, source: Source) -> str:
+    """A copy, named by its content: a corrected label keeps its image whatever moves or changes."""
+    with source.file() as file:
+        linked = out.path / DATASET / f'{source.stem}-{source.tag}{file.suffix}'
+        if os.path.exists(linked):  # from before there were copies, and its labels may be corrected
+            return linked.name
+        virtual = file.suffix.lower() == '.vrt'
+        content = ''.join(map(digest, local_sources(file) if virtual else [file]))
+        tag = hashlib.sha256(content.encode()).hexdigest()[:8]
+        path = linked.with_name(f'{source.stem}-{tag}{".tif" if virtual else file.suffix}')
+        if not os.path.lexists(path):
+            with out.writing(path) as scratch:
+                if virtual:
+                    _flatten(file, scratch)
+                else:
+                    file.copy(scratch)
+    return path.name
+
+
+def _flatten(vrt: Path, tiff: Path) -> None:
+    from rasterio.shutil import copy
+
+    with open_with_gdal(vrt) as dataset:
+        copy(dataset, tiff, driver='GTiff', tiled=True, bigtiff='if_safer')
 
 
 def _target(entry: dict[str, Any]) -> Target:

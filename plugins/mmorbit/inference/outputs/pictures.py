@@ -1,7 +1,6 @@
 """A scene with its detections drawn, and a sheet of crops for checking them."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -10,7 +9,6 @@ from mmorbit.imagery.drawing import draw_boxes, font_of
 from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
-from mmorbit.storage import atomic_path
 
 OVERVIEW_SIDE, LEAST_MARK, MOST_CAPTIONS = 2048, 6, 50
 CROP, CAPTION, COLUMNS, MOST_CROPS = 160, 18, 10, 500
@@ -29,7 +27,7 @@ class Overview:
         shown = _shown(pixels[::step, ::step], self.scene)
         self.picture.paste(shown.resize((x2 - x1, y2 - y1), Image.Resampling.BOX), (x1, y1))
 
-    def write(self, path: Path, found: Sequence[Detection], classes: Sequence[str]) -> None:
+    def marked(self, found: Sequence[Detection], classes: Sequence[str]) -> Image.Image:
         boxes = np.reshape([one.box for one in found], (-1, 4)) * self.zoom
         spare = (LEAST_MARK - boxes[:, 2:] + boxes[:, :2]).clip(min=0) / 2
         labels = [classes.index(one.label) for one in found]
@@ -37,7 +35,7 @@ class Overview:
         outlined = found if self.zoom > 0.25 else []
         masks = (_mask_in(one, self.scene.extent) for one in outlined if one.mask is not None)
         marks = boxes + np.hstack([-spare, spare])
-        save_jpeg(draw_boxes(self.picture, marks, labels, captions, masks=masks), path)
+        return draw_boxes(self.picture, marks, labels, captions, masks=masks)
 
     def _shrunk(self, window: Window) -> Window:
         x1, y1 = (int(value * self.zoom) for value in window[:2])
@@ -84,9 +82,3 @@ def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
     if scene.reading.units == 'optical':
         return Image.fromarray(pixels[..., ::-1].astype(np.uint8))
     return Image.fromarray(np.sqrt(255 * pixels[..., 0]).astype(np.uint8))  # lifts the clutter
-
-
-def save_jpeg(picture: Image.Image, path: Path) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with atomic_path(path) as scratch:
-        picture.save(scratch, 'JPEG', quality=88)

@@ -1,42 +1,51 @@
 """All scenes' detections as JSON, CSV and GeoJSON."""
 
 import csv
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mmorbit.inference.inputs import Outcome
 from mmorbit.inference.outputs.records import Record
-from mmorbit.storage import atomic_path, write_json
+from mmorbit.output_folder import OutputFolder
 
+TABLES = JSON, CSV, GEOJSON, INPUTS = (
+    'detections.json', 'detections.csv', 'detections.geojson', 'inputs.csv'
+)  # fmt: skip
 MEASURES = ('score', 'latitude', 'longitude', 'length', 'width')
 COLUMNS = ('id', 'scene', 'acquired', 'class', *MEASURES, 'unit', 'axis', 'x', 'y')
 FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r', '\n')
 
 
-def write_tables(folder: Path, records: Sequence[Record]) -> None:
+def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
     pairs = [(record, entry) for record in records for entry in record['detections']]
     keys = ('label', 'score', 'bbox', 'segmentation')
     listed = [{'file': r['file'], **{key: e[key] for key in keys if key in e}} for r, e in pairs]
-    write_json(folder / 'detections.json', listed)
+    out.write_json(out.path / JSON, listed)
 
     rows = [_row(number, *pair) for number, pair in enumerate(pairs, 1)]
-    # Excel needs the byte-order mark to read UTF-8.
-    with (
-        atomic_path(folder / 'detections.csv') as scratch,
-        scratch.open('w', encoding='utf-8-sig', errors='backslashreplace', newline='') as file,
-    ):
-        table = csv.DictWriter(file, COLUMNS)
-        table.writeheader()
-        table.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
+    _write_csv(out, CSV, COLUMNS, (row.values() for row in rows))
 
     features = [
         {'type': 'Feature', 'geometry': entry['geometry'], 'properties': row}
         for row, (_, entry) in zip(rows, pairs, strict=True)
         if 'geometry' in entry
     ]
-    mapped = folder / 'detections.geojson'
+    mapped = out.path / GEOJSON
     if mapped.exists() or any(record['georeferenced'] for record in records):
-        write_json(mapped, {'type': 'FeatureCollection', 'features': features}, indent=None)
+        out.write_json(mapped, {'type': 'FeatureCollection', 'features': features}, indent=None)
+
+
+def write_inputs(out: OutputFolder, outcomes: Sequence[Outcome]) -> None:
+    _write_csv(out, INPUTS, Outcome._fields, (map(str, outcome) for outcome in outcomes))
+
+
+def _write_csv(out: OutputFolder, name: str, head: Sequence[str], rows: Iterable[Iterable]) -> None:
+    # Excel needs the byte-order mark to read UTF-8.
+    with (
+        out.writing(out.path / name) as scratch,
+        scratch.open('w', encoding='utf-8-sig', errors='backslashreplace', newline='') as file,
+    ):
+        csv.writer(file).writerows([head, *(map(_as_text, row) for row in rows)])
 
 
 def _row(number: int, record: Record, entry: dict[str, Any]) -> dict[str, Any]:

@@ -71,6 +71,6 @@ def _text_format(folder: Folder, texts: list[Path]) -> str:
         try:
             for _, line in read_lines(path):
                 return 'dota' if dota.could_be(line) else 'yolo'
-        except (ValueError, OSError):
+        except ValueError, OSError:
             continue  # its reader will report it
     return 'yolo'

@@ -16,7 +16,7 @@ def is_annotation(path: Path) -> bool:
     try:
         with path.open('rb') as file:
             _, root = next(ElementTree.iterparse(file, ['start']))
-    except (SyntaxError, ValueError, LookupError, OSError):
+    except SyntaxError, ValueError, LookupError, OSError:
         return not path.name.endswith('.aux.xml')
     return root.tag == 'annotation'
 

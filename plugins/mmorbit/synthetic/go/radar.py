@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft
+from scipy import fft, sparse
 from scipy.signal.windows import taylor
 
 LIGHT_SPEED = 299_792_458.0
+REACH = 5  # cells to each side, for five digits
+SPREAD = 4 * REACH / (3 * np.pi)  # twice the variance that suits it
 
 
 @dataclass(frozen=True)
@@ -49,22 +51,29 @@ class Radar:
         return points[..., :2] * self.pixels / self.scene_side + self.pixels // 2 + 0.5
 
     def point_returns(self, points: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
-        """The summed returns of scattering centres, whose phases separate by axis."""
-        across = _round_trip(points[:, 0], self.wave_vectors[0, :, 0])
-        along = _round_trip(points[:, 1], self.wave_vectors[:, 0, 1])
-        return (along.T * amplitudes.astype(np.complex64)) @ across
+        """The summed returns of scattering centres, by a non-uniform FFT.
+
+        Each is spread over a few cells of a grid that is twice as fine as the resolution, and the
+        spread's own spectrum is divided out afterwards (Greengard and Lee, 2004).
+        """
+        side, frequencies = 2 * self.samples, np.arange(self.samples) - self.samples // 2
+        across, along = (_spread(points[:, axis] * side / self.scene_side, side) for axis in (0, 1))
+        carried = amplitudes * np.exp(4j * np.pi / self.wavelength * points[:, 1])
+        grid = (along.T @ (across * carried[:, None].astype(np.complex64))).toarray()
+        spectrum = fft.ifft(fft.ifft(grid, norm='forward').T[frequencies], norm='forward').T
+        roll_off = np.sqrt(np.pi * SPREAD) * np.exp(-SPREAD * (np.pi * frequencies / side) ** 2)
+        return spectrum[frequencies] / np.outer(roll_off, roll_off)
 
     def focus(self, returns: np.ndarray) -> np.ndarray:
         """The complex image, in which a lone point's peak is the root of its cross-section."""
         window = taylor(self.samples, sll=self.sidelobe_db)
         weighted = returns * np.outer(window, window) / window.sum() ** 2
-        return fft.fftshift(fft.fft2(weighted, (self.pixels, self.pixels)))
+        return fft.fftshift(fft.fft2(weighted.astype(np.complex64), (self.pixels, self.pixels)))
 
 
-def _round_trip(distances: np.ndarray, wave_numbers: np.ndarray) -> np.ndarray:
-    """exp(2j d k) for every pair, from single-precision sines, which outrun `np.exp`."""
-    phase = np.outer(distances.astype(np.float32), 2 * wave_numbers.astype(np.float32))
-    phasors = np.empty(phase.shape, np.complex64)
-    np.cos(phase, out=phasors.real)
-    np.sin(phase, out=phasors.imag)
-    return phasors
+def _spread(places: np.ndarray, side: int) -> sparse.csr_array:
+    """A row for each place: a Gaussian around it, on a ring of `side` cells."""
+    cells = np.floor(places).astype(int)[:, None] + np.arange(1 - REACH, 1 + REACH)
+    weights = np.exp(-((cells - places[:, None]).astype(np.float32) ** 2) / SPREAD)
+    rows = np.arange(0, cells.size + 1, 2 * REACH)
+    return sparse.csr_array((weights.ravel(), cells.ravel() % side, rows), (len(places), side))

@@ -141,7 +141,7 @@ def _diffuse_returns(shape: Shape, settings: Settings, rng: np.random.Generator)
     points, normals = shape.surface(rng, density)
     lit = normals[:, 1] > 0
     strength = np.sqrt(10 ** (rng.uniform(*settings.roughness_db) / 10) / density)
-    amplitudes = strength * normals[lit, 1] * _complex_normal(rng, (lit.sum(),))
+    amplitudes = strength * normals[lit, 1] * _complex_normal(rng, (int(lit.sum()),))
     return settings.radar.point_returns(points[lit], amplitudes)
 
 

@@ -29,7 +29,7 @@ class Shape(Protocol):
 
 
 def _sinc(x: np.ndarray) -> np.ndarray:
-    return np.sinc(x / np.pi)
+    return np.sinc(np.asarray(x / np.pi, np.float32))
 
 
 def _struve(x: np.ndarray) -> np.ndarray:
@@ -39,7 +39,8 @@ def _struve(x: np.ndarray) -> np.ndarray:
 
 
 def _delay(k: np.ndarray, position: np.ndarray) -> np.ndarray:
-    return np.exp(2j * (k @ position))
+    phase = np.asarray(2 * (k @ position), np.float32)  # whose sines are ten times as quick
+    return np.cos(phase) + 1j * np.sin(phase)
 
 
 def _join(*surfaces: Surface) -> Surface:

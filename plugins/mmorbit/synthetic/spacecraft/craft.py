@@ -41,7 +41,7 @@ class Piece:
     tint: np.ndarray | None = None
     names: tuple[str, ...] = ()
 
-    def moved(self, matrix: np.ndarray) -> 'Piece':
+    def moved(self, matrix: np.ndarray) -> Piece:
         linear = matrix[:3, :3]
         return replace(
             self,

@@ -4,24 +4,24 @@ import json
 import os
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.labels.records import LabelledImage, Target
 from mmorbit.labels.runs import target_of_mask
+from mmorbit.output_folder import OutputFolder
+from mmorbit.progress import tracked
 from mmorbit.storage import write_json
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft
 from mmorbit.synthetic.spacecraft.designs import design_craft
 from mmorbit.synthetic.spacecraft.photographs import photograph
 from mmorbit.synthetic.spacecraft.settings import Settings
+from mmorbit.threads import map_ahead
 
 REVISION = 1  # raise it whenever the same settings would give different pictures
 RECORDS = '.records'
-MOST_THREADS = 8  # each holds a model and its textures
 
 
 @dataclass(frozen=True)
@@ -45,34 +45,30 @@ def built_in(count: int) -> list[Subject]:
 
 
 def render_subjects(
-    folder: Path, subjects: Sequence[Subject], shoot: Shoot
+    out: OutputFolder, subjects: Sequence[Subject], shoot: Shoot
 ) -> Iterator[tuple[Subject, list[LabelledImage] | MMOrbitError]]:
     """Each subject with its pictures, or with what is wrong with it. Finished ones are reused."""
-    for name in (RECORDS, 'images'):
-        (folder / name).mkdir(parents=True, exist_ok=True)
+    (out.path / RECORDS).mkdir(parents=True, exist_ok=True)
 
     def attempt(subject: Subject) -> list[LabelledImage] | MMOrbitError:
         try:
-            return _render(folder, subject, shoot)
+            return _render(out, subject, shoot)
         except MMOrbitError as error:
             return error
 
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS))
-    try:
-        yield from zip(subjects, pool.map(attempt, subjects), strict=True)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    outcomes = tracked(map_ahead(attempt, subjects), 'rendering spacecraft', len(subjects))
+    yield from zip(subjects, outcomes, strict=True)
 
 
-def _render(folder: Path, subject: Subject, shoot: Shoot) -> list[LabelledImage]:
-    record = folder / RECORDS / f'{subject.name}.json'
+def _render(out: OutputFolder, subject: Subject, shoot: Shoot) -> list[LabelledImage]:
+    record = out.path / RECORDS / f'{subject.name}.json'
     recipe = repr((REVISION, subject.fingerprint, shoot))
     if record.exists() and (saved := json.loads(record.read_bytes()))['recipe'] == recipe:
         images = [
             LabelledImage(**{**image, 'targets': tuple(Target(**one) for one in image['targets'])})
             for image in saved['images']
         ]
-        if all((folder / image.file).exists() for image in images):
+        if all((out.path / image.file).exists() for image in images):
             return images
 
     rng = np.random.default_rng([shoot.seed, zlib.crc32(os.fsencode(subject.name))])
@@ -80,7 +76,8 @@ def _render(folder: Path, subject: Subject, shoot: Shoot) -> list[LabelledImage]
     record.unlink(missing_ok=True)
     for view, (picture, parts) in enumerate(photograph(craft, shoot.views, shoot.settings, rng)):
         file = f'images/{subject.name}_{view:02}.jpg'
-        picture.save(folder / file, quality=95, subsampling=0)
+        with out.writing(out.path / file) as scratch:
+            picture.save(scratch, 'JPEG', quality=95, subsampling=0)
         seen = np.unique(parts[parts != BODY])
         targets = tuple(target_of_mask(craft.labels[part - 1], parts == part) for part in seen)
         images.append(LabelledImage(file, *picture.size, targets))

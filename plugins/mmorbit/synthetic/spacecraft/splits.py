@@ -1,22 +1,25 @@
 """Divides a rendered set into training, validation and test images."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.coco import write_coco
+from mmorbit.labels.coco import to_coco
 from mmorbit.labels.records import SPLITS, LabelledImage
 from mmorbit.labels.splits import VALIDATION_SHARE
+from mmorbit.output_folder import OutputFolder
 
 SplitBy = Literal['image', 'spacecraft']
 TEST_SHARE = 255 / 1288  # the paper's
 
 
 def write_splits(
-    folder: Path, by_craft: Sequence[Sequence[LabelledImage]], split_by: SplitBy, prefix: str = ''
+    out: OutputFolder,
+    by_craft: Sequence[Sequence[LabelledImage]],
+    split_by: SplitBy,
+    prefix: str = '',
 ) -> dict[str, int]:
     """Write train.json, val.json and test.json, and return how many images each has."""
     images = [image for pictures in by_craft for image in pictures]
@@ -30,7 +33,7 @@ def write_splits(
     classes = sorted({target.label for image in images for target in image.targets})
     counts = {}
     for split, numbers in zip(SPLITS, (train, val, test), strict=True):
-        chosen = [image for number in sorted(numbers) for image in units[number]]
-        write_coco(folder / f'{prefix}{split}.json', chosen, classes)
+        chosen = [image for number in sorted(numbers.tolist()) for image in units[number]]
+        out.write_json(out.path / f'{prefix}{split}.json', to_coco(chosen, classes), indent=None)
         counts[split] = len(chosen)
     return counts

@@ -35,7 +35,7 @@ def design_bus(rng: np.random.Generator) -> Bus:
             pieces[2:4] = solids.box(size, finishes.hull(rng))[2:4]
     else:
         radius, top = rng.uniform(0.45, 0.65), rng.uniform(0.3, 0.6) if shape == 'capsule' else 1
-        profile = [(0, -1), (1, -1), (1, 0.2), (top, 1), (0, 1)] * np.array([radius, length / 2])
+        profile = np.array([(0, -1), (1, -1), (1, 0.2), (top, 1), (0, 1)]) * (radius, length / 2)
         sides = int(rng.choice([6, 8])) if shape == 'prism' else solids.ROUND
         pieces = [solids.lathe(profile, finish, sides)]
     walls = ConvexHull(np.concatenate([piece.corners for piece in pieces]).reshape(-1, 3)).equations

@@ -44,7 +44,7 @@ def cells(rng: np.random.Generator) -> Material:
     """Rows of cells that differ a little, between lines, inside a frame."""
     colour = rng.choice(CELLS) * rng.uniform(0.85, 1.15, 3)
     counts = np.exp(rng.uniform(np.log(2), np.log(22), 2)).round().astype(int)
-    shades = rng.normal(1, rng.uniform(0.01, 0.14), counts)
+    shades = rng.normal(1, rng.uniform(0.01, 0.14), counts.tolist())
     places = np.outer(counts, np.arange(SIDE) + 0.5) / SIDE
     pixels = shades[np.ix_(*places.astype(int))][..., None] * colour
     on_line = abs(places - places.round()) < counts[:, None] * rng.uniform(0.5, 2.5, (2, 1)) / SIDE

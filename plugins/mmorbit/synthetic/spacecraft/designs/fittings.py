@@ -37,7 +37,7 @@ def radiator(rng: np.random.Generator) -> list[Piece]:
 
 
 def sunshade(rng: np.random.Generator) -> list[Piece]:
-    outline = solids.polygon(rng.choice([4, 5, 6, 8]), rng.uniform(0.8, 1.4))
+    outline = solids.polygon(int(rng.choice([4, 5, 6, 8])), rng.uniform(0.8, 1.4))
     finish = finishes.foil(rng)
     layers = range(rng.integers(1, 4))
     return [solids.sheet(outline * 0.93**layer, finish, 0.06 * layer) for layer in layers]

@@ -76,5 +76,5 @@ def ball(radius: float, material: Material) -> Piece:
 
 
 def rod(start: ArrayLike, end: ArrayLike, radius: float, material: Material) -> Piece:
-    span = np.subtract(end, start)
+    span = np.asarray(end) - np.asarray(start)
     return drum(radius, float(np.linalg.norm(span)), material, 6).moved(frame(start, span))

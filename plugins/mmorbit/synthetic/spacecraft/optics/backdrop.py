@@ -40,7 +40,8 @@ def _patch(size: int, rng: np.random.Generator) -> np.ndarray:
     quad = centre + np.array([-across, -far * across, far * across, across])
     quad += np.outer([-1, 1, 1, -1], along)
     resampling = Image.Resampling.BILINEAR
-    patch = _terrain().transform((size, size), Image.Transform.QUAD, quad.ravel(), resampling)
+    corners = quad.ravel().tolist()
+    patch = _terrain().transform((size, size), Image.Transform.QUAD, corners, resampling)
     return np.asarray(patch).transpose(2, 0, 1)
 
 

@@ -35,7 +35,7 @@ class NotingResolver(trimesh.resolvers.FilePathResolver):
     def get(self, name: str) -> bytes:
         try:
             return super().get(name.replace('\\', '/'))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             self.missing.append(name)
             raise
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from mmorbit.imagery.drawing import COLOURS
-from mmorbit.storage import atomic_path
+from mmorbit.output_folder import OutputFolder
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft, unit
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards
 from mmorbit.synthetic.spacecraft.optics.exposure import expose
@@ -24,7 +24,7 @@ BACKDROP = np.array([0.16, 0.19, 0.24])
 MOST_LEGEND_ENTRIES = 24
 
 
-def write_preview(craft: Craft, path: Path) -> None:
+def write_preview(craft: Craft, out: OutputFolder, path: Path) -> None:
     """The craft from eight sides with its parts coloured, and beside it the list of its names."""
     tracer = Tracer(craft)
     figure = Figure((16, 8.6), layout='constrained')
@@ -36,10 +36,9 @@ def write_preview(craft: Craft, path: Path) -> None:
         names = [f'{number} {label}' for number, label in enumerate(craft.labels, 1)]
         for text in figure.legend(patches, names, loc='outside lower center', ncols=8).texts:
             text.set_parse_math(False)
-    with atomic_path(path) as scratch:
+    with out.writing(path) as scratch:
         figure.savefig(scratch, format='png')
-    with atomic_path(path.with_suffix('.txt')) as scratch:
-        scratch.write_text(_contents(craft), encoding='utf-8')
+    out.write(path.with_suffix('.txt'), _contents(craft).encode())
 
 
 def _draw_view(axes: Axes, tracer: Tracer, side: np.ndarray) -> None:
