@@ -42,7 +42,11 @@ test-stacks: test-stack-onedl test-stack-next
 .stacks/onedl.txt: | interpreter
 	$(PYTHON) -m venv --clear .stacks/onedl
 	.stacks/onedl/bin/pip install torch torchvision setuptools ninja psutil packaging
-	MMCV_WITH_OPS=1 .stacks/onedl/bin/pip install --no-build-isolation onedl-mmcv
+	.stacks/onedl/bin/pip download --no-deps --no-build-isolation --dest .stacks/onedl onedl-mmcv
+	cd .stacks/onedl && tar -xf onedl_mmcv-*.tar.gz
+	@# It asks for C++17, and torch's headers need C++20. Unoptimized, it builds sooner.
+	sed -i.old "s/'-std=c++17'/'-std=c++20', '-O0', '-g0'/" .stacks/onedl/onedl_mmcv-*/setup.py
+	PATH="$(CURDIR)/.stacks/onedl/bin:$$PATH" pip install --no-build-isolation .stacks/onedl/onedl_mmcv-*/
 	.stacks/onedl/bin/pip install onedl-mmdetection
 	$(call headless,.stacks/onedl/bin)
 	.stacks/onedl/bin/pip freeze --all > $@
