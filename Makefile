@@ -30,6 +30,7 @@ demo: setup
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 test: lint
@@ -58,13 +59,13 @@ test-stacks: test-stack-onedl test-stack-next
 	$(call headless,.stacks/next/bin)
 	.stacks/next/bin/pip freeze --all > $@
 
-test-stack-onedl: MORE_TESTS := tests/inference/test_export.py
+test-stack-onedl: MORE_TESTS := tests/exporting
 test-stack-%: .stacks/%.txt
 	.stacks/$*/bin/pip install .
 	@# Fails on, and lists, any package that the install replaced.
 	! .stacks/$*/bin/pip freeze --all | grep -vxFf - $<
 	.stacks/$*/bin/pip install build onnxscript pytest
 	.stacks/$*/bin/mmorbit doctor
-	OMP_NUM_THREADS=1 .stacks/$*/bin/pytest tests/stack tests/cli tests/weights \
-		tests/engine/test_hooks.py tests/inference/test_network.py \
+	OMP_NUM_THREADS=1 .stacks/$*/bin/pytest tests/compat tests/cli tests/model_file \
+		tests/engine/test_hooks.py tests/engine/test_torch_backend.py \
 		tests/installed/test_other_projects.py $(MORE_TESTS)

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import rasterio
 from mmengine.registry import init_default_scope
 from PIL import Image
 
 import mmorbit.plugins  # noqa: F401
 from label_writers import WRITERS, random_set
 from mmorbit.cli import main
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.survey import survey_folder
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import index_folder
 
 ROOT = Path(__file__).parents[1]
 multiprocessing.set_forkserver_preload(['mmorbit.plugins'])  # whichever test starts that server
@@ -112,4 +113,31 @@ def written(tmp_path, pictures):
 
 @pytest.fixture(scope='session')
 def survey():
-    return lambda root, negatives=None, **told: survey_folder(root, LabelOptions(**told), negatives)
+    return lambda root, negatives=None, **told: index_folder(root, LabelOptions(**told), negatives)
+
+
+@pytest.fixture
+def sea():
+    def make(boxes=(), shape=(300, 400)):
+        pixels = np.random.default_rng(0).integers(80, 120, shape).astype(np.uint16)
+        for x1, y1, x2, y2 in boxes:
+            pixels[y1:y2, x1:x2] = 1200
+        return pixels
+
+    return make
+
+
+@pytest.fixture
+def geotiff(tmp_path):
+    """By default in UTM zone 31 on its central meridian, with pixels of 10 m."""
+
+    def write(pixels, name='scene.tif', **place):
+        place = place or dict(crs=32631, transform=rasterio.Affine(10, 0, 500_000, 0, -10, 5e6))
+        place['crs'] = rasterio.CRS.from_epsg(place['crs'])
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        height, width = pixels.shape
+        with rasterio.open(path, 'w', 'GTiff', width, height, 1, dtype=pixels.dtype, **place) as f:
+            f.write(pixels, 1)
+        return path
+
+    return write

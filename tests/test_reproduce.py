@@ -5,11 +5,12 @@ from collections import Counter
 import pytest
 from mmdet.registry import DATASETS, MODELS
 
+from mmorbit.autoconfig.loading import load_config
+from mmorbit.autoconfig.options import Options
+from mmorbit.autoconfig.training import Wishes, prepare_training
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import DataSource
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.recipes.fitting import prepare_training
-from mmorbit.recipes.loading import load_config
-from mmorbit.survey import DataSource
 from reproduction import backbones, plans, presenting, running
 
 
@@ -31,7 +32,9 @@ def test_an_ablation_has_what_its_title_says(entry):
 @pytest.mark.parametrize('name', ['faster_rcnn', 'yolov3', 'ssd300_vgg', 'vgg_saliency'])
 def test_a_baseline_has_a_loss_on_a_few_mstar_chips(name, mstar_tree):
     config = load_config(name, {'train_dataloader.dataset.per_class': 2}, '.')
-    prepare_training(config, DataSource(mstar_tree, LabelOptions()), None, None, print)
+    prepare_training(
+        config, Options(config, {}), DataSource(mstar_tree, LabelOptions()), Wishes(), print
+    )
     samples = list(DATASETS.build(config.train_dataloader.dataset))
     assert Counter(one['data_samples'].gt_instances.labels.item() for one in samples) == {
         0: 2,

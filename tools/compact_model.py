@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from mmorbit.weights.compact import compacted
-from mmorbit.weights.portable import read_description, read_weights, write_model
+from mmorbit.model_file.compact import compacted
+from mmorbit.model_file.portable import read_description, read_weights, write_model
 
 if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)

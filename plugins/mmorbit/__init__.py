@@ -1,13 +1,19 @@
 """MMDetection plugins for SAR and spacecraft images. `import mmorbit.plugins` registers them."""
 
-from typing import Any
-
 __version__ = '0.1.0'
+__all__ = ['Detector', 'MMOrbitError', 'check', 'export', 'test', 'train']
 
+TYPE_CHECKING = False  # this is imported whenever Python starts, and typing is slow to load
+if TYPE_CHECKING:
+    from mmorbit.api import check, export, test, train
+    from mmorbit.detector import Detector
+    from mmorbit.errors import MMOrbitError
+else:
 
-def __getattr__(name: str) -> Any:
-    if name != 'Detector':
-        raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
-    from mmorbit.inference.detector import Detector  # late, to keep `import mmorbit` light
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
 
-    return Detector
+        if name not in __all__:
+            raise AttributeError(f'module {__name__!r} has no attribute {name!r}')
+        home = {'Detector': 'detector', 'MMOrbitError': 'errors'}.get(name, 'api')
+        return getattr(import_module(f'{__name__}.{home}'), name)

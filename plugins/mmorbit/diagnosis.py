@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from typing import NamedTuple
 
 from mmorbit import __version__
+from mmorbit.compat import finder
+from mmorbit.compat.requirements import STACK, require_stack
 from mmorbit.errors import MMOrbitError
-from mmorbit.stack import finder
-from mmorbit.stack.requirements import STACK, require_stack
 
 MODULES = (*STACK, 'cv2', 'numpy', 'onnx', 'onnxruntime', 'rasterio')
 REINSTALL = 'Run pip install ".[mmdet]" in mmorbit\'s checkout, in a new environment.'
@@ -58,7 +58,8 @@ def _tried(topic: str, trial: Callable[[], str], remedy: str) -> Finding:
 
 
 def _runtime() -> str:
-    from mmorbit.weights.exported import prefers_pytorch, providers
+    from mmorbit.detector import prefers_pytorch
+    from mmorbit.model_file.exported import providers
 
     if not find_spec('onnxruntime'):
         return 'do not run without onnxruntime; predict takes PyTorch'
@@ -82,7 +83,7 @@ def _ops() -> str:
     nms(ones[:, :4], ones[:, 0], 0.5)
     roi_align(ones[None, None], 0 * ones, 2)
     portable = str(sys.modules['mmcv._ext'].__file__).endswith('.py')
-    return "torchvision's NMS and RoIAlign, and no others" if portable else "mmcv's compiled ones"
+    return "torchvision's NMS, RoIAlign and focal loss" if portable else "mmcv's compiled ones"
 
 
 def _precision() -> str:

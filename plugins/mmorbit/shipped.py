@@ -11,4 +11,4 @@ def configs_folder() -> Path:
 
 
 def shipped_models() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(PACKAGE.glob('weights/trained/*.safetensors'))}
+    return {path.stem: path for path in sorted(PACKAGE.glob('model_file/trained/*.safetensors'))}

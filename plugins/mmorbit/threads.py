@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
-MOST_THREADS = 8  # each holds a window's activations, or a spacecraft and its textures
+MAX_THREADS = 8  # each holds a window's activations, or a spacecraft and its textures
 
 
 def usable_cores() -> int:
@@ -15,6 +15,6 @@ def map_ahead[Item, Result](
     work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Only a few results are in memory at a time, and few are left to finish on Ctrl-C."""
-    threads = min(usable_cores(), MOST_THREADS)
+    threads = min(usable_cores(), MAX_THREADS)
     with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, items, buffersize=2 * threads)

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from mmorbit.autoconfig.loading import load_config
 from mmorbit.cli import main
-from mmorbit.recipes.loading import load_config
 
 
 def scores(config, checkpoint, folder, *extra):

@@ -12,12 +12,13 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from label_writers import coco, random_set
+from mmorbit.autoconfig.loading import load_config
+from mmorbit.autoconfig.options import Options
+from mmorbit.autoconfig.training import Wishes, prepare_training
 from mmorbit.cli import main
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.recipes.fitting import prepare_training
-from mmorbit.recipes.loading import load_config
-from mmorbit.survey import DataSource
-from mmorbit.weights.portable import read_description
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import DataSource
+from mmorbit.model_file.portable import read_description
 
 
 def run(*arguments):
@@ -83,7 +84,9 @@ def test_a_model_that_finds_nothing_scores_zero(root, tmp_path):
 def test_boxes_are_kept_inside_an_oblong_picture(config, tmp_path):
     coco(tmp_path / 'data', random_set(tmp_path / 'originals', 0, count=20))
     recipe = load_config(str(config), {}, tmp_path)
-    prepare_training(recipe, DataSource(tmp_path / 'data', LabelOptions()), None, None, print)
+    prepare_training(
+        recipe, Options(recipe, {}), DataSource(tmp_path / 'data', LabelOptions()), Wishes(), print
+    )
     for sample in DATASETS.build(recipe.test_dataloader.dataset):
         meta = sample['data_samples']
         scaled = np.multiply(meta.ori_shape, meta.scale_factor[::-1])
@@ -95,7 +98,13 @@ def test_magnification_reaches_a_users_data(tmp_path):
     sides = []
     for factor in (1, 2):
         recipe = load_config('rsd_fast', {'magnification': factor}, tmp_path)
-        prepare_training(recipe, DataSource(tmp_path / 'data', LabelOptions()), None, None, print)
+        prepare_training(
+            recipe,
+            Options(recipe, {}),
+            DataSource(tmp_path / 'data', LabelOptions()),
+            Wishes(),
+            print,
+        )
         loaders = (recipe.train_dataloader, recipe.test_dataloader)
         sides.append([max(DATASETS.build(one.dataset)[0]['inputs'].shape) for one in loaders])
     assert sides[1] == pytest.approx(2 * np.array(sides[0]), abs=32)

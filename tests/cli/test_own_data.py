@@ -20,7 +20,7 @@ from safetensors.torch import load_file
 
 from label_writers import coco, random_set, voc, write_raster
 from mmorbit.cli import main
-from mmorbit.weights.portable import read_description
+from mmorbit.model_file.portable import read_description
 
 NAMES = ('<script>a</script>', 'it\'s "$x_$" [/b]', '船')
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 import mmorbit
 from mmorbit.cli import main
-from mmorbit.fitting.scale import fit_scale
-from mmorbit.labels.records import LabelledImage, Target
-from mmorbit.weights.portable import read_description
+from mmorbit.data.fitting.scale import fit_scale
+from mmorbit.model_file.portable import read_description
+from mmorbit.structures import LabelledImage, Target
 
 
 def run(*arguments):
@@ -114,7 +114,7 @@ def test_scarce_targets_raise_the_decay_of_a_fresh_run(config, ships, trained, c
 def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkeypatch, capsys):
     sizes = []
     for allowed in (-100, 20):
-        monkeypatch.setattr('mmorbit.inference.export.MOST_AP_LOST', allowed)
+        monkeypatch.setattr('mmorbit.exporting.MAX_AP_LOST', allowed)
         run('export', trained, '--data', ships, '--out', out := tmp_path / f'{allowed}.onnx')
         sizes.append(out.stat().st_size)
         best = mmorbit.Detector(out, score_thr=0.05)(water([(20, 20, 32, 26)]))[0]
@@ -123,10 +123,12 @@ def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkey
     assert sizes[1] < 0.8 * sizes[0]
 
 
-def test_a_start_of_other_classes_raises_the_rate(config, ships, mstar_tree, trained, capsys):
+def test_a_start_lowers_the_rate_for_its_own_classes_and_raises_it_for_others(
+    config, ships, mstar_tree, trained, capsys
+):
     rates = []
     for data in (ships, mstar_tree):
         capsys.readouterr()
         run('config', config, '--data', data, '--from', trained)
         rates.append(Config.fromstring(capsys.readouterr().out, '.py').optim_wrapper.optimizer.lr)
-    assert rates == pytest.approx([0.01, 0.04])
+    assert rates == pytest.approx([0.0002, 0.04])

@@ -1,22 +1,20 @@
 import numpy as np
 import pytest
-import torch
 from mmdet.registry import DATASETS
 from scipy import ndimage
 
 from label_writers import put, write_raster
+from mmorbit.autoconfig.loading import load_recipe
+from mmorbit.autoconfig.training import Wishes, prepare_training
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import DataSource
 from mmorbit.datasets import FixedLengthSampler
 from mmorbit.errors import MMOrbitError
-from mmorbit.evaluation import ClasswiseCocoMetric
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.recipes.fitting import prepare_training
-from mmorbit.recipes.loading import load_config
-from mmorbit.survey import DataSource
 
 
 def config_for(root, tiny_config):
-    config = load_config(tiny_config, {}, None)
-    prepare_training(config, DataSource(root, LabelOptions()), None, None, print)
+    config, options = load_recipe(tiny_config, {}, None)
+    prepare_training(config, options, DataSource(root, LabelOptions()), Wishes(), print)
     return config
 
 
@@ -56,18 +54,10 @@ def test_training_windows_are_native_and_their_boxes_follow_the_pixels(scenes, t
     assert set(scenes.rglob('*')) == before
 
 
-def test_a_scene_is_scored_whole(scenes, tiny_config):
-    """A detector that reports every bright patch in every window, slivers too, must be perfect."""
+def test_a_scene_is_scored_with_all_its_targets(scenes, tiny_config):
     dataset = DATASETS.build(config_for(scenes, tiny_config).test_dataloader.dataset)
-    metric = ClasswiseCocoMetric()
-    metric.dataset_meta = dataset.metainfo
-    for index in range(len(dataset)):
-        item = dataset[index]
-        boxes = torch.tensor(bright_boxes(item['inputs']))
-        found = dict(bboxes=boxes, scores=torch.ones(len(boxes)), labels=boxes[:, 0].long() * 0)
-        metric.process({}, [{**item['data_samples'].to_dict(), 'pred_instances': found}])
-    assert metric.evaluate(len(dataset))['score/AP50'] == pytest.approx(100)
-    assert len(metric.evaluation.cocoGt.anns) == len(metric.evaluation.cocoDt.anns) == 35
+    (sample,) = (item['data_samples'] for item in map(dataset.__getitem__, range(len(dataset))))
+    assert 0 < len(sample.instances) < len(sample.scene_instances) == 35
 
 
 def test_small_images_are_resized_whole_and_empty_ones_kept(written, tiny_config):

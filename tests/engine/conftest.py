@@ -1,8 +1,8 @@
 import pytest
 from mmengine.hooks import Hook
 
+from mmorbit.autoconfig.loading import load_config
 from mmorbit.engine.quiet_runner import QuietRunner
-from mmorbit.recipes.loading import load_config
 
 
 class Script(Hook):

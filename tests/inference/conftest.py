@@ -1,11 +1,9 @@
-import numpy as np
 import pytest
-import rasterio
 from scipy import ndimage
 
 import mmorbit
 from mmorbit.inference.detections import Detection
-from mmorbit.weights.portable import ModelDescription, write_model
+from mmorbit.model_file.portable import ModelDescription, write_model
 
 
 class BrightPatches:
@@ -31,7 +29,7 @@ class BrightPatches:
 
 @pytest.fixture
 def network(monkeypatch):
-    monkeypatch.setattr(mmorbit.Detector, 'network', patches := BrightPatches())
+    monkeypatch.setattr(mmorbit.Detector, 'backend', patches := BrightPatches())
     return patches
 
 
@@ -41,30 +39,3 @@ def model(tmp_path, network):
     description = ModelDescription(['=ship'], {}, steps, 0.3, window=128, spacing=10)
     write_model(path := tmp_path / 'model.safetensors', description, {})
     return path
-
-
-@pytest.fixture
-def sea():
-    def make(boxes=(), shape=(300, 400)):
-        pixels = np.random.default_rng(0).integers(80, 120, shape).astype(np.uint16)
-        for x1, y1, x2, y2 in boxes:
-            pixels[y1:y2, x1:x2] = 1200
-        return pixels
-
-    return make
-
-
-@pytest.fixture
-def geotiff(tmp_path):
-    """By default in UTM zone 31 on its central meridian, with pixels of 10 m."""
-
-    def write(pixels, name='scene.tif', **place):
-        place = place or dict(crs=32631, transform=rasterio.Affine(10, 0, 500_000, 0, -10, 5e6))
-        place['crs'] = rasterio.CRS.from_epsg(place['crs'])
-        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        height, width = pixels.shape
-        with rasterio.open(path, 'w', 'GTiff', width, height, 1, dtype=pixels.dtype, **place) as f:
-            f.write(pixels, 1)
-        return path
-
-    return write

@@ -12,7 +12,7 @@ from scipy import ndimage
 import mmorbit
 from mmorbit.cli import main
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.georeference import open_georeference
+from mmorbit.io.georeference import open_georeference
 
 SHIPS = [(20, 20, 50, 26), (150, 100, 156, 110), (350, 250, 380, 256)]
 STEP = 1e-4  # degrees

@@ -6,8 +6,8 @@ import pytest
 import mmorbit
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection
-from mmorbit.inference.merging import Sighting, distinct
-from mmorbit.weights.portable import read_description, write_model
+from mmorbit.inference.merging import WindowDetection, distinct
+from mmorbit.model_file.portable import ModelDescription, read_description, write_model
 
 
 def scattered(rng, shape):
@@ -55,12 +55,12 @@ def test_a_network_of_any_size_finds_them_in_little_more_than_the_scene(model, n
 
 def test_ships_whose_boxes_overlap_stay_two():
     boxes, left, right = [(90, 0, 130, 40), (96, 0, 136, 40)], (0, 0, 150, 99), (80, 0, 230, 99)
-    sightings = [
-        Sighting(Detection('ship', score, box), window, owned=box == own, cut=False)
+    candidates = [
+        WindowDetection(Detection('ship', score, box), window, owned=box == own, cut=False)
         for window, own, score in ((left, boxes[0], 0.9), (right, boxes[1], 0.8))
         for box in boxes
     ]
-    assert [sightings[number].detection.box for number in distinct(sightings)] == boxes
+    assert [candidates[number].detection.box for number in distinct(candidates)] == boxes
 
 
 def test_windows_without_data_are_not_computed(model, network, sea):
@@ -101,7 +101,27 @@ def test_windows_cover_the_ground_that_the_model_knows(
 def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
     seen = []
     monkeypatch.setattr(
-        mmorbit.Detector, 'network', staticmethod(lambda i, _: seen.append(i) or [])
+        mmorbit.Detector, 'backend', staticmethod(lambda i, _: seen.append(i) or [])
     )
     mmorbit.Detector(model, scale=0.2)(sea([(100, 20, 101, 280)]))
     assert seen[0][50:250, 2::5, 0].mean(axis=0).max() > 40  # the clutter is at 16
+
+
+@pytest.mark.parametrize('any_size', [True, False])
+def test_a_crowd_past_the_models_cap_is_cut_up_or_reported(
+    network, sea, tmp_path, monkeypatch, any_size
+):
+    resize = dict(type='Resize', **dict(scale_factor=1) if any_size else dict(scale=(1024, 1024)))
+    steps, limits = [dict(type='Radiometry'), resize], dict(test_cfg=dict(max_per_img=40))
+    described = ModelDescription(['=ship'], limits, steps, 0.3, window=1024)
+    write_model(model := tmp_path / 'capped.safetensors', described, {})
+    monkeypatch.setattr(
+        mmorbit.Detector, 'backend', lambda _, *window, **more: network(*window)[:40]
+    )
+    corners = [(x, y) for x in range(20, 1000, 100) for y in range(20, 1000, 100)]
+    scene = sea([(x, y, x + 9, y + 5) for x, y in corners], (1000, 1000))
+    if any_size:
+        assert len(mmorbit.Detector(model)(scene)) == 100
+    else:
+        with pytest.warns(UserWarning, match='at most 40'):
+            mmorbit.Detector(model)(scene)

@@ -8,7 +8,7 @@ from installing import install, run
 
 def test_the_wheel_has_one_top_level_package_with_its_weights(wheel):
     names = zipfile.ZipFile(wheel).namelist()
-    assert 'mmorbit/weights/trained/spacecraft-parts.safetensors' in names
+    assert 'mmorbit/model_file/trained/spacecraft-parts.safetensors' in names
     tops = {name.split('/')[0] for name in names}
     assert {top for top in tops if not top.endswith('.dist-info')} == {
         'mmorbit',

@@ -5,8 +5,8 @@ import pytest
 import shapely
 from PIL import Image
 
-from mmorbit.labels.records import LabelledImage
 from mmorbit.output_folder import OutputFolder
+from mmorbit.structures import LabelledImage
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft, Material, Piece, flat_normals, unit
 from mmorbit.synthetic.spacecraft.designs import design_craft
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards

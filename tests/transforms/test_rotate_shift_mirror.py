@@ -3,8 +3,8 @@ import pytest
 from mmdet.structures.bbox import HorizontalBoxes
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
 
-from mmorbit.imagery.chips import bounding_box
-from mmorbit.imagery.motion import motion_matrix
+from mmorbit.io.chips import bounding_box
+from mmorbit.ops.motion import motion_matrix
 from mmorbit.transforms import RotateShiftMirror
 
 HEIGHT, WIDTH = 90, 120

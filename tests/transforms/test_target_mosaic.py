@@ -8,8 +8,8 @@ from scipy import ndimage
 from mmorbit.datasets import FolderDataset
 from mmorbit.datasets.sampler import Draw
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.decoys import find_decoys
-from mmorbit.imagery.sensors import as_another_sensor
+from mmorbit.ops.hard_negatives import find_hard_negatives
+from mmorbit.synthetic.sensors import as_another_sensor
 from mmorbit.synthetic.terrain import terrain
 from mmorbit.transforms import originals, target_mosaic
 
@@ -125,7 +125,7 @@ def test_the_labels_offset_does_not_turn(folder, same_sensor):
 def test_a_draw_is_the_same_whatever_came_before(folder, window, monkeypatch):
     used = mosaics(folder, window)
     expected = [used(seed) for seed in range(6)][-1]
-    monkeypatch.setattr(originals, 'MOST_BYTES', 0)
+    monkeypatch.setattr(originals, 'MAX_BYTES', 0)
     assert all(map(np.array_equal, mosaics(folder, window)(5), expected, strict=True))
 
 
@@ -137,9 +137,9 @@ def test_linear_input_is_refused(folder):
 def test_the_first_decoy_is_the_brightest_spot_without_a_label():
     grey = np.full((120, 200), 36, np.uint8)
     grey[20:32, 20:60], grey[80:88, 140:148], grey[80:88, 60:68] = 250, 150, 90
-    decoys = find_decoys(grey, np.array([[20, 20, 60, 32]]))
-    assert decoys[0, :2] == pytest.approx((144, 84), abs=4)
-    assert len(find_decoys(np.zeros((1, 1), np.uint8), np.array([[0, 0, 1, 1]]))) == 1
+    hard_negatives = find_hard_negatives(grey, np.array([[20, 20, 60, 32]]))
+    assert hard_negatives[0, :2] == pytest.approx((144, 84), abs=4)
+    assert len(find_hard_negatives(np.zeros((1, 1), np.uint8), np.array([[0, 0, 1, 1]]))) == 1
 
 
 @pytest.mark.parametrize('seed', range(20))

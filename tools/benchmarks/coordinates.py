@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from rasterio.warp import transform
 
-from mmorbit.imagery.gdal import open_with_gdal
-from mmorbit.imagery.georeference import WGS84, Georeference, open_georeference, spline_through
-from mmorbit.inference.outputs.records import DIGITS
+from mmorbit.inference.writers.records import DIGITS
+from mmorbit.io.gdal import open_with_gdal
+from mmorbit.io.georeference import WGS84, Georeference, open_georeference, spline_through
 
 
 def pixels_off(place: Georeference, dataset: Any) -> np.ndarray:

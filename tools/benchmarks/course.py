@@ -13,18 +13,18 @@ import yaml
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from mmorbit.labels.coco import write_coco
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.labels.records import SPLITS, LabelledImage
-from mmorbit.labels.splits import draw_from_each
-from mmorbit.recipes.loading import as_folder
-from mmorbit.survey import DataSource, Survey, survey_folder
+from mmorbit.autoconfig.loading import as_folder
+from mmorbit.data.coco import write_coco
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import DatasetIndex, DataSource, index_folder
+from mmorbit.data.splits import draw_from_each
+from mmorbit.structures import SPLITS, LabelledImage
 
 
-def survey_of(data: Path) -> Survey:
+def survey_of(data: Path) -> DatasetIndex:
     """As sar_fast reads it: without leaks, and with a validation split."""
     source = as_folder(DataSource(data, LabelOptions()), [{'type': 'Resize', 'scale_factor': 1}])
-    return survey_folder(source.root, source.labels)
+    return index_folder(source.root, source.labels)
 
 
 def drawn(images: list[LabelledImage], per_class: int, seed: int) -> list[LabelledImage]:

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from mmorbit.imagery.chips import bounding_box, find_vehicle, read_chip
-from mmorbit.labels.mstar import vehicle_box
-from mmorbit.labels.mstar_layout import VEHICLES, Chip, find_chips
+from mmorbit.data.mstar import vehicle_box
+from mmorbit.data.mstar_layout import VEHICLES, Chip, find_chips
+from mmorbit.io.chips import bounding_box, find_vehicle, read_chip
 
 PAPER_CLASSES = ('2S1', 'D7', 'T62')
 

@@ -9,7 +9,7 @@ from defusedxml import ElementTree
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.scene import Scene, open_imagery
-from mmorbit.weights.portable import ModelDescription
+from mmorbit.model_file.portable import ModelDescription
 
 SAR_MODEL = ModelDescription([], {}, [{'type': 'Radiometry'}], 0)
 

@@ -11,10 +11,10 @@ import rasterio
 from course import survey_of
 from PIL import Image
 
+from mmorbit.data.coco import to_coco
 from mmorbit.evaluation.scores import evaluate, summarize
-from mmorbit.imagery.radiometry import LEAST_INTEGER_CLUTTER, clutter_level
-from mmorbit.labels.coco import to_coco
-from mmorbit.labels.records import LabelledImage, Target
+from mmorbit.io.radiometry import MIN_INTEGER_CLUTTER, clutter_level
+from mmorbit.structures import LabelledImage, Target
 
 PLACE = {'crs': 32631, 'transform': rasterio.Affine(10, 0, 400_000, 0, -10, 5e6)}
 CLUTTER = 100
@@ -56,7 +56,7 @@ def _pavers(data: Path, dtype: str) -> Iterator[tuple[np.ndarray, LabelledImage]
     for image in sorted(survey_of(data).split('test'), key=lambda image: image.height):
         grey = np.array(Image.open(image.file).convert('L'), np.float32)
         if dtype == 'uint16':
-            grey *= CLUTTER / max(clutter_level(grey), LEAST_INTEGER_CLUTTER)
+            grey *= CLUTTER / max(clutter_level(grey), MIN_INTEGER_CLUTTER)
         yield grey.astype(dtype), image
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from mmdet.apis import inference_detector, init_detector
 
 import mmorbit
-from mmorbit.recipes.loading import load_config
+from mmorbit.autoconfig.loading import load_config
 
 WARM_UP = 3
 

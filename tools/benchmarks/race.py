@@ -14,12 +14,12 @@ import numpy as np
 from course import drawn, lay_out, record, score, survey_of
 
 import mmorbit
-from mmorbit.fitting.framing import longer_side
-from mmorbit.labels.records import SPLITS
+from mmorbit.ops.tiling import longer_side
+from mmorbit.structures import SPLITS
 
 MMORBIT = (sys.executable, '-m', 'mmorbit')
 NO_CHOICE_OF_CHECKPOINT = 'train_cfg.val_interval=1000000'
-LEAST_YOLO_SIZE = 160
+MIN_YOLO_SIZE = 160
 Found = list[dict[str, Any]]
 
 
@@ -66,7 +66,7 @@ def gfl(options: argparse.Namespace, course: Path, work: Path, minutes: float) -
 
 def yolo(options: argparse.Namespace, course: Path, work: Path, minutes: float) -> Found:
     """It resizes each image to a size, so the test size is set to keep the training's scale."""
-    scale = max(LEAST_YOLO_SIZE / options.sides['train'], 1)
+    scale = max(MIN_YOLO_SIZE / options.sides['train'], 1)
     sizes = (32 * round(scale * options.sides[split] / 32) for split in ('train', 'test'))
     script = Path(__file__).parent / 'peers/yolo.py'
     run(options.yolo_python, script, course, work, options.yolo_start, minutes, *sizes)

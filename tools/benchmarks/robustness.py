@@ -10,7 +10,7 @@ from course import record, score, survey_of
 from PIL import Image
 
 import mmorbit
-from mmorbit.labels.coco import write_coco
+from mmorbit.data.coco import write_coco
 
 Change = Callable[[Image.Image], Image.Image]
 

@@ -26,7 +26,7 @@ def main() -> None:
             stored, pixels = scene.raster.read(), scene.read(scene.extent)
     for x, y in SHIFTS:
         margins = ((y, 0), (x, 0), (0, 0))
-        whole = detector.network(shifted := np.pad(pixels, margins), shifted.shape[:2])
+        whole = detector.backend(shifted := np.pad(pixels, margins), shifted.shape[:2])
         for title, seen in (('untiled', whole), ('tiled', detector(np.pad(stored, margins)))):
             found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in seen]
             print(f'{title}, shifted by {x} and {y}:', scene_scores(labels, found), flush=True)

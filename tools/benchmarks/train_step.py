@@ -16,9 +16,9 @@ import numpy as np
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmorbit.autoconfig.loading import load_config
 from mmorbit.engine.precision import native_precision
 from mmorbit.engine.quiet_runner import QuietRunner
-from mmorbit.recipes.loading import load_config
 
 WARM_UP_STEPS = 3
 STOCK = {

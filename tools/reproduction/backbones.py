@@ -9,7 +9,7 @@ def rows() -> Iterator[tuple[object, ...]]:
     """Keras gives each convolution a bias, and counts a norm layer's running statistics."""
     from torch import nn
 
-    from mmorbit.stack.requirements import require_stack
+    from mmorbit.compat.requirements import require_stack
 
     require_stack()
     from mmdet.models import SSDVGG

@@ -4,7 +4,6 @@ import argparse
 import io
 import logging
 import sys
-import time
 import warnings
 from collections.abc import Sequence
 
@@ -28,7 +27,6 @@ INTERRUPTED = 130
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog='mmorbit')
     parser.add_argument('--version', action='version', version=__version__)
-    parser.set_defaults(started=time.monotonic())
     commands = parser.add_subparsers(dest='command', required=True)
     for name, command in COMMANDS.items():
         summary = command.__doc__

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mmorbit.cli.data import add_data_arguments, source_from
+from mmorbit import api
+from mmorbit.cli.shared import add_data_arguments, reading_of
 from mmorbit.errors import MMOrbitError
 
 
@@ -16,28 +17,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from mmorbit.survey import survey_folder
-    from mmorbit.survey.imagery import choose_rule
-    from mmorbit.survey.summary import check_trainable, refusal, summarize
+    from mmorbit.data.summary import refusal
 
-    source = source_from(options)
-    assert source is not None
     try:
-        survey = survey_folder(source.root, source.labels, source.negatives)
+        result = api.check(options.data, **reading_of(options))
     except MMOrbitError as error:
         if options.json:
-            print(json.dumps(refusal(source.root, error), indent=2))
+            print(json.dumps(refusal(options.data, error), indent=2))
         raise
-    rule = choose_rule(survey, source.units, source.band)
-    check_trainable(survey)
-    summary = summarize(survey, rule)
     if options.json:
-        print(json.dumps(summary, indent=2))
+        print(json.dumps(result.summary, indent=2))
     else:
-        print_summary(summary)
-    if not summary['trainable']:
-        count = len(survey.findings.errors)
-        raise MMOrbitError(f'{source.root} cannot be trained on. Mend its {count} error(s).')
+        print_summary(result.summary)
+    if not result.trainable:
+        count = sum(finding.severity == 'error' for finding in result.findings)
+        raise MMOrbitError(f'{options.data} cannot be trained on. Mend its {count} error(s).')
 
 
 def print_summary(summary: dict[str, Any]) -> None:

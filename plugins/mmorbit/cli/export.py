@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from mmorbit.cli.data import add_data_arguments, source_from
-from mmorbit.errors import MMOrbitError
+from mmorbit import api
+from mmorbit.cli.shared import add_data_arguments, reading_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,21 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from mmorbit.shipped import shipped_models
-    from mmorbit.stack.requirements import require_stack
-    from mmorbit.weights.exported import SUFFIX, require_runtime
-    from mmorbit.weights.portable import locate_model
-
-    model = locate_model(options.model)
-    beside = Path(model.name) if model in shipped_models().values() else model
-    out = options.out or beside.with_suffix(SUFFIX)
-    if out.suffix != SUFFIX:
-        raise MMOrbitError(f'--out got {out}. Name a {SUFFIX} file.')
-    if model.suffix == SUFFIX:
-        raise MMOrbitError(f'{model} is exported already. Give the model.safetensors.')
-    require_runtime('Exporting, to check its result,')
-    require_stack('onnx', 'onnxscript')
-    from mmorbit.inference.export import export
-
-    export(model, out, source_from(options), print)
-    print(f'Wrote {out}')
+    result = api.export(options.model, data=options.data, out=options.out, **reading_of(options))
+    print(f'Wrote {result.path}')

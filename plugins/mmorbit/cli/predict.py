@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from mmorbit.cli.data import add_imagery_arguments
+from mmorbit.cli.shared import add_imagery_arguments
 from mmorbit.errors import MMOrbitError
 
 
@@ -25,24 +25,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--aoi', type=Path, metavar='FILE', help='look only here: GeoJSON polygons or a mask')
     add('--exclude', type=Path, metavar='FILE', help='do not look here, such as on land')
     add('--shore-buffer', type=float, default=0, metavar='METRES', help='widen the excluded area')
+    add('--device', help='cpu, cuda or cuda:N (default: a CUDA GPU if PyTorch has one)')
     add_imagery_arguments(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     from rich.progress import Progress
 
+    from mmorbit.detector import Detector
     from mmorbit.inference.batch import Batch
-    from mmorbit.inference.detector import Detector, Settings
     from mmorbit.inference.inputs import find_sources
-    from mmorbit.inference.outputs.labels import write_labels
-    from mmorbit.inference.outputs.tables import INPUTS, write_inputs, write_tables
+    from mmorbit.inference.predictor import Settings
+    from mmorbit.inference.writers.labels import write_labels
+    from mmorbit.inference.writers.tables import INPUTS, write_inputs, write_tables
 
     settings = {field.name: getattr(options, field.name) for field in fields(Settings)}
-    detector = Detector(options.model, **settings)
+    detector = Detector(options.model, options.device, **settings)
     sources, unread = find_sources(options.inputs, options.band)
     if not sources:
         raise MMOrbitError(next(one.detail for one in unread if one.outcome == 'failed'))
-    batch, outcomes = Batch(detector, sources, options.out), []
+    model_files = [detector.path, detector.exported or detector.path]
+    batch, outcomes = Batch(detector, model_files, sources, options.out), []
     with batch.out.locked('prediction'):
         detector.load()
         with Progress(transient=True, disable=not sys.stdout.isatty()) as progress:
@@ -55,6 +58,8 @@ def run(options: argparse.Namespace) -> None:
         write_inputs(batch.out, outcomes)
         if records := batch.records:  # a mistyped input leaves the last results as they are
             write_tables(batch.out, list(records.values()))
+            for note in filter(None, (record['note'] for record in records.values())):
+                print(f'mmorbit: {note}', file=sys.stderr)
             count = sum(len(record['detections']) for record in records.values())
             print(f'{count} detection(s) in {len(records)} scene(s): see {options.out}')
         if records and options.format:

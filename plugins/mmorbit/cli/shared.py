@@ -1,99 +1,85 @@
-"""What the commands that take a config share. Heavy imports wait until after parsing."""
+"""The options that several commands share."""
 
 import argparse
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from mmorbit.cli.data import add_data_arguments, source_from
+from mmorbit.api.arguments import CHOICES, Reading
+from mmorbit.compat.requirements import require_stack
 from mmorbit.errors import MMOrbitError
-from mmorbit.stack.requirements import require_stack
-
-if TYPE_CHECKING:
-    from mmengine.config import Config
-    from mmengine.runner import Runner
 
 
-def add_config_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('config', help='a config file, or a name such as ssd_resnet_go')
-    parser.add_argument('--data', type=Path, metavar='FOLDER', help='a labelled folder, or MSTAR')
-    parser.add_argument('--work-dir', help='folder for results (default: work_dirs/CONFIG)')
-    parser.add_argument(
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group('reading a folder (a message says when one is needed)')
+    add = group.add_argument
+    add('--negatives', type=Path, metavar='DIR', help='more images, with no targets')
+    add('--labels', choices=CHOICES['labels'], help='the format, if there are several')
+    add('--mask-ids', choices=CHOICES['mask_ids'], help="what masks' values mean")
+    add('--class-field', metavar='NAME', help="GeoJSON's property for the class")
+    add_imagery_arguments(group)
+
+
+def add_imagery_arguments(group: argparse._ActionsContainer) -> None:
+    group.add_argument('--units', choices=CHOICES['units'], help='what pixel values are')
+    group.add_argument('--band', help='polarisation or band number (default: the co-polarised)')
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add('--data', type=Path, metavar='FOLDER', help='a labelled folder, or MSTAR')
+    add('--work-dir', help='folder for results (default: work_dirs/CONFIG)')
+    add('--batch-size', type=int, metavar='N')
+    add('--device', help='cpu, cuda or cuda:N (default: a CUDA GPU if there is one)')
+    add(
         '--cfg-options',
         nargs='+',
         action='extend',
         default=[],
         metavar='KEY=VALUE',
-        help='override settings, as in mmdet: train_dataloader.batch_size=4',
+        help="override settings, by mmdet's path or by a part's type: TargetMosaic.side=320",
     )
-    parser.add_argument('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
-    parser.add_argument('--local_rank', '--local-rank', default='0', help=argparse.SUPPRESS)
+    add('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
+    add('--local_rank', '--local-rank', default='0', help=argparse.SUPPRESS)
     add_data_arguments(parser)
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        '--from', dest='start', type=Path, metavar='MODEL', help='fine-tune this model or run'
+    add = parser.add_argument
+    add(
+        'recipe', metavar='CONFIG', help='a file, a name such as sar_fast, or mmdet::FOLDER/FILE.py'
     )
-    parser.add_argument(
+    add_run_arguments(parser)
+    add('--from', dest='start', type=Path, metavar='MODEL', help='fine-tune this model or run')
+    add('--epochs', type=int, metavar='N', help='the schedule is stretched or squeezed to fit')
+    add('--seed', type=int, metavar='N')
+    add('--backbone', metavar='NAME', help="one of timm's, in place of the recipe's")
+    add(
         '--fit-anchors',
         action=argparse.BooleanOptionalAction,
         help='fit input size and anchors to the data (default: as the recipe says)',
     )
 
 
-def config_from(options: argparse.Namespace) -> Config:
+def reading_of(options: argparse.Namespace) -> Any:
+    return {name: getattr(options, name) for name in Reading.__annotations__}
+
+
+def keywords_of(options: argparse.Namespace, *without: str) -> dict[str, Any]:
+    """The parsed options as those of the function behind the command."""
+    os.environ.setdefault('LOCAL_RANK', options.local_rank)
+    dropped = ('command', 'local_rank', *without)
+    keywords = {name: value for name, value in vars(options).items() if name not in dropped}
+    return keywords | {'cfg_options': _settings(options.cfg_options)}
+
+
+def _settings(words: list[str]) -> dict[str, Any]:
+    if not words:
+        return {}
+    if odd := [word for word in words if '=' not in word]:
+        raise MMOrbitError(f'--cfg-options got {odd[0]!r}. Write each one as KEY=VALUE.')
     require_stack()
     from mmengine.config import DictAction
 
-    import mmorbit.plugins  # noqa: F401
-    from mmorbit.recipes.loading import load_config
-
-    for setting in options.cfg_options:
-        if '=' not in setting:
-            raise MMOrbitError(f'--cfg-options got {setting!r}. Write each one as KEY=VALUE.')
-    parsed = argparse.Namespace()
-    DictAction([], 'settings')(None, parsed, options.cfg_options)
-
-    os.environ.setdefault('LOCAL_RANK', options.local_rank)
-    config = load_config(options.config, parsed.settings, options.work_dir)
-    config.launcher = options.launcher
-    return config
-
-
-def fit_recipe(config: Config, options: argparse.Namespace, say: Callable[[str], None]) -> None:
-    from mmorbit.recipes.fitting import prepare_training
-    from mmorbit.recipes.training import adopt_run_keeping
-
-    prepare_training(config, source_from(options), options.start, options.fit_anchors, say)
-    adopt_run_keeping(config)
-
-
-def announce(text: str) -> None:
-    """Print once, however many processes run the command."""
-    from mmorbit.progress import is_first_process
-
-    if is_first_process():
-        print(text, flush=True)
-
-
-@contextmanager
-def running(config: Config) -> Iterator[Runner]:
-    """A runner that shows a progress bar and keeps its log in the work folder."""
-    from mmdet.registry import RUNNERS
-
-    from mmorbit.engine import ProgressHook
-    from mmorbit.engine.quiet_runner import QuietRunner
-    from mmorbit.stack.distributed import end_launch, prepare_launch
-
-    prepare_launch(config)
-    runner = RUNNERS.build(config) if 'runner_type' in config else QuietRunner.from_cfg(config)
-    progress = ProgressHook()
-    runner.register_hook(progress)
-    try:
-        yield runner
-    finally:
-        progress.status.close()
-    end_launch(runner)
+    DictAction([], 'settings')(None, parsed := argparse.Namespace(), words)
+    return parsed.settings

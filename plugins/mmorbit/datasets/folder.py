@@ -7,12 +7,13 @@ import numpy as np
 from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
+from mmorbit.data.classes import class_key
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import cached_index
 from mmorbit.datasets.sampler import SeededByDraw
 from mmorbit.datasets.windows import Scene
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.folder import LabelOptions
-from mmorbit.survey import cached_survey
-from mmorbit.survey.classes import class_key
+from mmorbit.structures import Window
 
 
 @DATASETS.register_module()
@@ -24,8 +25,9 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
 
     Args:
         split: `train`, `val`, `test` or `all`.
-        window: Side of the windows that large scenes are read in: at random for training, and on
-            a grid in `test_mode`. With None, every image is taken whole.
+        window: Side of the windows that large scenes are read in: at random for training. In
+            `test_mode` a scene is one window, which `SceneHook` completes. With None, every image
+            is taken whole.
         negatives: A folder of further training images, without targets.
         labels: What the folder does not tell: `format`, `mask_ids` or `class_field`.
     """
@@ -49,21 +51,24 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
 
     def load_data_list(self) -> list[dict[str, Any]]:
         negatives = Path(self.negatives) if self.negatives else None
-        survey = cached_survey(Path(self.data_root), self.label_options, negatives)
-        survey.raise_errors()
-        images = survey.split(self.split)
+        index = cached_index(Path(self.data_root), self.label_options, negatives)
+        index.raise_errors()
+        images = index.split(self.split)
         if not images:
-            raise MMOrbitError(f'{survey.root} has no {self.split} images. Use another split.')
+            raise MMOrbitError(f'{index.root} has no {self.split} images. Use another split.')
         known = {class_key(name): number for number, name in enumerate(self.metainfo['classes'])}
-        if unknown := [name for name in survey.classes if class_key(name) not in known]:
+        if unknown := [name for name in index.classes if class_key(name) not in known]:
             raise MMOrbitError(
-                f'{survey.root} has the class {unknown[0]!r}, but the model detects '
+                f'{index.root} has the class {unknown[0]!r}, but the model detects '
                 f'{", ".join(self.metainfo["classes"])}. Rename it, or fine-tune with --from.'
             )
-        numbers = {name: known[class_key(name)] for name in survey.classes}
+        numbers = {name: known[class_key(name)] for name in index.classes}
         self.scenes = [Scene(image, numbers, self.window) for image in images]
         if self.test_mode:
-            views = [scene.grid(thin=self.split == 'val') for scene in self.scenes]
+            firsts = (np.array([*scene.boxes, scene.image.extent][0]) for scene in self.scenes)
+            views = [
+                [{'window': one.around(box)}] for one, box in zip(self.scenes, firsts, strict=True)
+            ]
         else:
             views = [scene.draws() for scene in self.scenes]
         return [{'img_id': number, **view} for number, some in enumerate(views) for view in some]
@@ -73,4 +78,8 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
         scene = self.scenes[info['img_id']]
         if 'window' not in info:
             info['window'] = scene.random_window(info.pop('around'), np.random.random(3))
-        return info | scene.describe(info['window'], info.get('core'))
+        return info | scene.describe(info['window'], self.test_mode)
+
+    def view(self, image: int, window: Window) -> Any:
+        """Any window of an image, through the pipeline."""
+        return self.pipeline({'img_id': image} | self.scenes[image].describe(window, scored=False))

@@ -8,10 +8,10 @@ from typing import Any, ClassVar, Literal, get_args
 from mmdet.datasets import CocoDataset
 from mmdet.registry import DATASETS
 
+from mmorbit.data.mstar import mstar_folder
+from mmorbit.data.splits import draw_from_each
 from mmorbit.datasets.sampler import SeededByDraw
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.mstar import mstar_folder
-from mmorbit.labels.splits import draw_from_each
 from mmorbit.synthetic.go.dataset import go_folder
 from mmorbit.synthetic.go.scene import CLASSES
 from mmorbit.synthetic.spacecraft import designs

@@ -1,7 +1,7 @@
 """Epochs of a fixed length, whose every sample can be drawn again exactly."""
 
 from collections.abc import Callable, Iterator, Sized
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from mmdet.registry import DATA_SAMPLERS
@@ -26,6 +26,10 @@ class SeededByDraw:
             np.random.seed(index.seed)  # mmdet's transforms use the global generator
             self.progress = index.progress
         return super().__getitem__(int(index))  # type: ignore[misc]
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """mmdet's mosaics copy each sample, and with it would copy this set and their own cache."""
+        return self
 
     def prepare_data(self: Any, idx: int) -> Any:
         """`TargetMosaic` draws further samples from `dataset`, and follows its `progress`."""

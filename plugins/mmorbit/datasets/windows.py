@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import centred_in, longer_side, tile
-from mmorbit.imagery import outlines
-from mmorbit.imagery.raster import Window
-from mmorbit.labels.records import LabelledImage
+from mmorbit.ops import outlines
+from mmorbit.ops.tiling import centred_in, longer_side, tile
+from mmorbit.structures import LabelledImage, Window
 
-LEAST_BACKGROUND_DRAWS = 8
-MOST_EMPTY_VALIDATION_WINDOWS = 64  # of one scene; validation runs every epoch
+MIN_BACKGROUND_DRAWS = 8
 
 
 class Scene:
@@ -26,12 +24,12 @@ class Scene:
         self.tiles = tile(image.extent, self.side)
         self.shapes: dict[int, shapely.Geometry] = {}
 
-    def grid(self, thin: bool) -> list[dict[str, Any]]:
-        """Windows that cover the image; `thin` leaves out some that have no target."""
-        empty = [pair for pair in self.tiles if not centred_in(self.boxes, pair[0]).any()]
-        stride = -(-len(empty) // MOST_EMPTY_VALIDATION_WINDOWS) if thin and empty else 1
-        skipped = set(empty) - set(empty[::stride])
-        return [{'window': w, 'core': core} for w, core in self.tiles if (w, core) not in skipped]
+    def around(self, box: np.ndarray) -> Window:
+        """The window that `predict` would take, or of a larger scene one centred on `box`."""
+        first, last = np.reshape(self.image.extent, (2, 2))
+        size = np.minimum(self.side, last - first)
+        x, y = np.clip((box[:2] + box[2:] - size) // 2, first, last - size).astype(int).tolist()
+        return x, y, x + int(size[0]), y + int(size[1])
 
     def draws(self) -> list[dict[str, Any]]:
         """Training samples: one for each tile with targets, and half as many from anywhere."""
@@ -39,28 +37,30 @@ class Scene:
             return [{'window': self.image.extent}]
         members = (np.flatnonzero(centred_in(self.boxes, core)) for _, core in self.tiles)
         occupied = [some.tolist() for some in members if len(some)]
-        anywhere = max(len(occupied) // 2, min(len(self.tiles), LEAST_BACKGROUND_DRAWS))
+        anywhere = max(len(occupied) // 2, min(len(self.tiles), MIN_BACKGROUND_DRAWS))
         return [{'around': targets} for targets in occupied + [[]] * anywhere]
 
-    def random_window(self, around: list[int], chances: np.ndarray) -> Window:
+    def random_window(self, around: list[int], probabilities: np.ndarray) -> Window:
         """A window that holds one of the targets `around`, placed by three numbers from 0 to 1."""
         first, last = np.reshape(self.image.extent, (2, 2))
         size = np.minimum(self.side, last - first)
         low, high = first, last - size
         if around:
-            box = self.boxes[around[int(chances[2] * len(around))]]
+            box = self.boxes[around[int(probabilities[2] * len(around))]]
             low, high = np.clip([np.ceil(box[2:]) - size, np.floor(box[:2])], low, high)
-        x, y = np.rint(low + chances[:2] * (high - low)).astype(int).tolist()
+        x, y = np.rint(low + probabilities[:2] * (high - low)).astype(int).tolist()
         return x, y, x + int(size[0]), y + int(size[1])
 
-    def describe(self, window: Window, core: Window | None) -> dict[str, Any]:
-        """mmdet's record of a window. Scoring also gets its core's targets, uncut and unmoved."""
+    def describe(self, window: Window, scored: bool) -> dict[str, Any]:
+        """mmdet's record of a window. If it is `scored`, with all its scene's targets too."""
         x1, y1, x2, y2 = window
         clipped = self.boxes.clip((x1, y1, x1, y1), (x2, y2, x2, y2))
-        visible = _areas(clipped) > outlines.LEAST_VISIBLE_SHARE * _areas(self.boxes)
-        owned = np.flatnonzero(centred_in(self.boxes, core)).tolist() if core else []
+        visible = _areas(clipped) > outlines.MIN_VISIBLE_SHARE * _areas(self.boxes)
+        owned = range(len(self.boxes) if scored else 0)
         whole = (0, 0, self.image.width, self.image.height)
         return {
+            'window': window,
+            'core': self.image.extent,
             'img_path': self.image.file,
             'upright': self.image.upright,
             'width': x2 - x1,

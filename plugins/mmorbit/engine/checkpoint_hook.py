@@ -11,13 +11,12 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmorbit.engine.access import bare_model
+from mmorbit.compat.checkpoints import RESUMED_PREFIX, make_plain, read_checkpoint
 from mmorbit.engine.export import export_model
+from mmorbit.engine.metrics.masks import MODEL_THRESHOLD
 from mmorbit.engine.run_files import BEST, LAST, PICTURES, POINTER, PORTABLE, RESULTS, holds_a_run
 from mmorbit.errors import MMOrbitError
-from mmorbit.evaluation.mask_metric import MODEL_THRESHOLD
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
-from mmorbit.stack.checkpoints import RESUMED_PREFIX, make_plain, read_checkpoint
 from mmorbit.storage import atomic_path
 
 RUN_ID = f'{RESUMED_PREFIX}run_id'
@@ -97,6 +96,10 @@ class RunCheckpointHook(Hook):
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         make_plain(checkpoint)
+        # By now `EMAHook` has put its average in. best.pth holds the score to beat, so it is
+        # written after this: a kill in between repeats both.
+        if (threshold := checkpoint['meta'].get('threshold')) is not None:
+            export_model(runner, checkpoint['state_dict'], self.folder / PORTABLE, threshold)
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         checkpoint.get('meta', {}).pop('config', None)  # mmengine's resume would execute it
@@ -114,8 +117,6 @@ class RunCheckpointHook(Hook):
 
     def _save_best(self, runner: Runner, threshold: float) -> None:
         _check_weights(runner)
-        # best.pth holds the score to beat, so it goes last: a kill in between repeats both.
-        export_model(runner, bare_model(runner), self.folder / PORTABLE, threshold)
         self._save(runner, BEST, {'score': self.best, 'threshold': threshold}, resumable=False)
 
     def _save(self, runner: Runner, name: str, meta: dict[str, Any], resumable: bool) -> None:

@@ -6,7 +6,7 @@ from mmdet.registry import HOOKS
 from mmengine.hooks import EarlyStoppingHook
 from mmengine.runner import Runner
 
-from mmorbit.stack.checkpoints import RESUMED_PREFIX
+from mmorbit.compat.checkpoints import RESUMED_PREFIX
 
 STATE = f'{RESUMED_PREFIX}early_stop'
 

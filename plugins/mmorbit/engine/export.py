@@ -1,30 +1,51 @@
 """From a run to the portable model file."""
 
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
+from mmdet import models
 from mmengine.config import Config
 from mmengine.runner import Runner
-from torch import nn
+from torch import Tensor, nn
 
+from mmorbit.data.fitting.scale import WINDOW
 from mmorbit.datasets import GODataset, MSTARDataset
 from mmorbit.engine.run_files import run_folder
 from mmorbit.errors import MMOrbitError
-from mmorbit.fitting.scale import WINDOW
-from mmorbit.weights.portable import ModelDescription, keeps_scale, model_bytes
+from mmorbit.model_file.allowed import components_of
+from mmorbit.model_file.portable import ModelDescription, carried_on, keeps_scale, model_bytes
+from mmorbit.models import BackgroundSSDHead, CentreHead, VotingMaskHead
 
 BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
+# The heads that `exporting` can decode. A subclass may decode in another way.
+EXPORTABLE = (
+    CentreHead, VotingMaskHead, BackgroundSSDHead, models.RetinaHead, models.ATSSHead,
+    models.FCOSHead, models.GFLHead, models.RTMDetSepBNHead, models.YOLOXHead, models.YOLOV3Head,
+    models.DETRHead, models.StandardRoIHead, models.CascadeRoIHead,
+)  # fmt: skip
 
 
 def dataset_of(config: Config, split: str) -> dict[str, Any]:
-    """The config of a split's dataset, inside any wrappers."""
+    """The config of a split's dataset, inside any wrappers; of several, the first."""
     dataset = config[f'{split}_dataloader']['dataset']
-    while 'dataset' in dataset:
-        dataset = dataset['dataset']
+    while inner := dataset.get('dataset') or dataset.get('datasets', [None])[0]:
+        dataset = inner
     return dataset
 
 
-def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float) -> None:
+def why_no_graph(model: nn.Module) -> str | None:
+    parts = (getattr(model, name, None) for name in ('roi_head', 'mask_head', 'bbox_head'))
+    head = next(filter(None, parts), model)
+    if type(head) in EXPORTABLE and type(getattr(model, 'rpn_head', None)) in (
+        NoneType,
+        models.RPNHead,
+    ):
+        return None
+    return f'it cannot be exported, since no graph is written for its {type(head).__name__}'
+
+
+def export_model(runner: Runner, weights: dict[str, Tensor], path: Path, threshold: float) -> None:
     """Write the model file, or warn if the network has parts that such a file may not hold."""
     config = runner.cfg.to_dict()
     try:
@@ -32,6 +53,8 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
             raise MMOrbitError('The config has no test pipeline to take the preprocessing from.')
         dataset = dataset_of(config, 'test')
         steps = dataset.get('pipeline', [])
+        parts = components_of(config['train_dataloader'])
+        mosaics = (part for part in parts if part.get('type') == 'TargetMosaic')
         description = ModelDescription(
             classes=list(runner.train_dataloader.dataset.metainfo['classes']),
             network=config['model'],
@@ -39,9 +62,10 @@ def export_model(runner: Runner, model: nn.Module, path: Path, threshold: float)
             threshold=threshold,
             window=dataset.get('window') or (WINDOW if keeps_scale(steps) else _chip_side(runner)),
             spacing=config.get('pixel_spacing'),
+            augmentation=carried_on(next(mosaics, {})),
         )
-        weights = {name: tensor.cpu().numpy() for name, tensor in model.state_dict().items()}
-        run_folder(path.parent, training=True).write(path, model_bytes(description, weights, path))
+        arrays = {name: tensor.cpu().numpy() for name, tensor in weights.items()}
+        run_folder(path.parent, training=True).write(path, model_bytes(description, arrays, path))
     except MMOrbitError as error:
         runner.logger.warning(f'No portable model is written. {error}')
 

@@ -1,19 +1,25 @@
 """Starting from a trained model, whose classes may differ."""
 
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from mmdet.registry import HOOKS
-from mmengine.hooks import Hook
+from mmengine.hooks import EMAHook, Hook
 from mmengine.runner import Runner
 from torch import Tensor
+from torch.nn import BatchNorm2d
 
+from mmorbit.compat.checkpoints import RESUMED_PREFIX
+from mmorbit.data.classes import class_key
 from mmorbit.engine.access import bare_model
 from mmorbit.engine.trained import open_trained
 from mmorbit.errors import MMOrbitError
-from mmorbit.survey.classes import class_key
 
+START_THRESHOLD = f'{RESUMED_PREFIX}start_threshold'
+TARGETS_FOR_A_THRESHOLD = 100  # in validation; fewer would choose it by chance
 # Layers with outputs for each class, followed in the first two kinds by the background's.
 BY_CLASS = re.compile(
     r'(?:(?P<ssd>bbox_head\.cls_convs\.\d+\.0)|(?P<scores>.*\.(?:fc_cls|conv_classes))'
@@ -26,17 +32,23 @@ class FineTuneHook(Hook):
     """Before the first step, copies every weight of `source` that fits the model.
 
     In SSD, R-CNN and voting heads, the background and the classes that keep their names keep their
-    weights too, whatever their order.
+    weights too, whatever their order. A start that has all the classes is validated, and so stays
+    the best model unless training beats it.
+
+    Args:
+        freeze_statistics: Batch norm keeps the start's means and variances.
     """
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, source: str, freeze_statistics: bool = False) -> None:
+        self.source, self.freeze_statistics = source, freeze_statistics
 
     def before_train(self, runner: Runner) -> None:
         if runner.iter:
             return
         trained, model = open_trained(Path(self.source)), bare_model(runner)
         classes = runner.train_dataloader.dataset.metainfo['classes']
+        if set(map(class_key, classes)) <= set(map(class_key, trained.classes or ())):
+            runner.message_hub.update_info(START_THRESHOLD, trained.threshold)
         for name, weight in model.state_dict().items():
             old = trained.weights.get(name)
             if old is None or old.shape != weight.shape:
@@ -49,6 +61,24 @@ class FineTuneHook(Hook):
                 weight.copy_(old)
             if old is not None and trained.classes and (layer := BY_CLASS.fullmatch(name)):
                 copy_shared_classes(old, trained.classes, weight, classes, layer)
+        for hook in runner.hooks:
+            if isinstance(hook, EMAHook):  # it took its copy before this
+                hook.ema_model.module.load_state_dict(model.state_dict())
+
+    def before_train_epoch(self, runner: Runner) -> None:
+        if not runner.iter and runner.val_loop and runner.message_hub.get_info(START_THRESHOLD):
+            runner.val_loop.run()
+
+    def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
+        if self.freeze_statistics:
+            for module in runner.model.modules():
+                if isinstance(module, BatchNorm2d):
+                    module.eval()
+
+    def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
+        threshold = runner.message_hub.get_info(START_THRESHOLD)
+        if threshold and metrics.get('score/targets', math.inf) < TARGETS_FOR_A_THRESHOLD:
+            metrics['score/threshold'] = threshold
 
 
 def copy_shared_classes(

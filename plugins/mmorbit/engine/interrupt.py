@@ -10,7 +10,7 @@ from contextlib import contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
     """The first Ctrl-C sets the event, and a second one interrupts as usual.
 
-    Loader workers get the signal too. Forked ones inherit this, and `stack.workers` mutes the rest.
+    Loader workers get it too. Forked ones inherit this, and `compat.workers` mutes the rest.
     """
     asked = threading.Event()
     in_main_thread = threading.current_thread() is threading.main_thread()

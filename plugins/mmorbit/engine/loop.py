@@ -12,13 +12,13 @@ from mmengine.dist import broadcast_object_list, get_rank
 from mmengine.hooks import ParamSchedulerHook
 from mmengine.runner import EpochBasedTrainLoop, Runner
 
+from mmorbit.compat.checkpoints import RESUMED_PREFIX
+from mmorbit.compat.workers import with_workers
 from mmorbit.datasets import FixedLengthSampler
 from mmorbit.engine.budget import TimeBudget
 from mmorbit.engine.interrupt import deferred_interrupt
 from mmorbit.engine.run_files import sole_use
 from mmorbit.errors import MMOrbitError
-from mmorbit.stack.checkpoints import RESUMED_PREFIX
-from mmorbit.stack.workers import with_workers
 
 POSITION = f'{RESUMED_PREFIX}position'
 

@@ -11,7 +11,7 @@ from mmorbit.engine.precision import native_precision
 
 QUINTIC, ROUNDS = (3.4445, -4.775, 2.0315), 5  # its authors' Newton-Schulz iteration
 ADAM_RMS = 0.2  # of a typical AdamW update, so that one rate serves both (Liu et al., 2025)
-LEAST_FILTERS = 16  # fewer make an output layer
+MIN_FILTERS = 16  # fewer make an output layer
 
 
 def orthogonalized(matrix: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ class ConvMuon(FusedAdamW):
         gradients = {}
         for group in self.param_groups:
             for weight in group['params']:
-                if weight.grad is not None and weight.ndim == 4 and len(weight) >= LEAST_FILTERS:
+                if weight.grad is not None and weight.ndim == 4 and len(weight) >= MIN_FILTERS:
                     self._move(weight, group)
                     gradients[weight], weight.grad = weight.grad, None
         super().step()

@@ -13,11 +13,11 @@ from mmengine.optim import AmpOptimWrapper, OptimWrapper
 TENSOR_CORES, BFLOAT16_TENSOR_CORES = 7, 8  # CUDA compute capabilities
 
 
-def native_precision() -> torch.dtype:
+def native_precision(device: str | None = None) -> torch.dtype:
     """The fastest type on this device, or float32 if `MMORBIT_FLOAT32` is 1."""
     if os.environ.get('MMORBIT_FLOAT32') == '1':
         return torch.float32
-    device = get_device()
+    device = device or get_device()
     if device == 'cuda':
         generation = torch.cuda.get_device_capability()[0]
         if generation >= TENSOR_CORES:

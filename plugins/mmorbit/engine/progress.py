@@ -21,7 +21,7 @@ class ProgressHook(Hook):
     priority = 55  # after IterTimerHook, whose eta knows no time limit, and before LoggerHook
 
     def __init__(self) -> None:
-        self.status, self.left = Status(), ''
+        self.status, self.left, self.epoch = Status(), '', 0
 
     def after_run(self, runner: Runner) -> None:
         self.status.close()

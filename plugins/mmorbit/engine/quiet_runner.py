@@ -1,6 +1,7 @@
 """A runner whose log goes to its file and not to the terminal."""
 
 import logging
+import uuid
 from typing import Any
 
 from mmengine.logging import MMLogger
@@ -11,6 +12,17 @@ NOISE = ('will be deprecated', 'is skipped since its requires_grad=False')
 
 
 class QuietRunner(Runner):
+    """mmengine shares loggers and visualizers by name, so each run gets names of its own."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        name = kwargs.get('experiment_name') or uuid.uuid4().hex[:8]
+        super().__init__(**kwargs | {'experiment_name': name})
+
+    def build_visualizer(self, visualizer: Any = None) -> Any:
+        if isinstance(visualizer, dict):
+            visualizer = {**visualizer, 'name': self.experiment_name}
+        return super().build_visualizer(visualizer)
+
     def build_logger(self, *args: Any, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(*args, **kwargs)
         for handler in logger.handlers:

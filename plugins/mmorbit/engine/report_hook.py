@@ -9,10 +9,10 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmorbit.engine.report.pictures import training_samples
+from mmorbit.engine.report.scorecard import make_scorecard
 from mmorbit.engine.run_files import CONFIG, RECORD, REPORT, run_folder
 from mmorbit.evaluation.report import report_page
-from mmorbit.evaluation.report.pictures import training_samples
-from mmorbit.evaluation.report.scorecard import make_scorecard
 
 REPORT_SECONDS = 3
 CURVES = {
@@ -31,7 +31,9 @@ def read_record(folder: Path) -> dict[str, Any]:
 def scorecard_of(loop: Any, threshold: float, name: str) -> dict[str, Any] | None:
     for metric in loop.evaluator.metrics:
         if evaluation := getattr(metric, 'evaluation', None):
-            return make_scorecard(evaluation, loop.dataloader.dataset, threshold, name)
+            return make_scorecard(
+                evaluation, loop.dataloader.dataset, metric.paths, threshold, name
+            )
     return None
 
 
@@ -74,7 +76,9 @@ class TrainingReportHook(Hook):
 
     @master_only
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
-        row = {'step': runner.iter, 'training loss': sum(self.losses) / len(self.losses)}
+        row: dict[str, float] = {'step': runner.iter}
+        if self.losses:  # a start is validated before any step
+            row['training loss'] = sum(self.losses) / len(self.losses)
         self.losses = []
         row |= {name: float(metrics[key]) for key, name in CURVES.items() if key in metrics}
         self.record['history'].append(row)

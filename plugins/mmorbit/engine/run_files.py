@@ -3,9 +3,9 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from mmorbit.model_file.portable import FILE_NAME
 from mmorbit.output_folder import OutputFolder
 from mmorbit.progress import is_first_process
-from mmorbit.weights.portable import FILE_NAME
 
 LAST, BEST, PORTABLE = 'last.pth', 'best.pth', FILE_NAME
 POINTER = 'last_checkpoint'  # where mmengine's own resume looks

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from mmdet.models.dense_heads import DETRHead
 from mmdet.models.dense_heads.base_dense_head import BaseDenseHead
 from mmdet.models.roi_heads import BaseRoIExtractor, BBoxHead, FCNMaskHead
 from mmdet.registry import HOOKS
@@ -50,7 +51,7 @@ def _mix_precision(loop: Any) -> None:
 def tune(model: torch.nn.Module) -> None:
     model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     for module in model.modules():
-        if isinstance(module, BaseDenseHead | BBoxHead | FCNMaskHead):
+        if isinstance(module, BaseDenseHead | DETRHead | BBoxHead | FCNMaskHead):
             module.register_forward_hook(lambda head, inputs, outputs: _as_float32(outputs))
         elif isinstance(module, BaseRoIExtractor):  # it rounds the boxes to the maps' type
             module.register_forward_pre_hook(lambda extractor, inputs: _as_float32(inputs))

@@ -1,6 +1,1 @@
-"""Registered metrics."""
-
-from mmorbit.evaluation.mask_metric import MaskF1Metric
-from mmorbit.evaluation.metric import ClasswiseCocoMetric
-
-__all__ = ['ClasswiseCocoMetric', 'MaskF1Metric']
+"""Scores, and the page that reports them."""

@@ -55,8 +55,8 @@ def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Ou
     targets = evaluation.cocoGt.imgToAnns[image]
     detections = sorted(evaluation.cocoDt.imgToAnns[image], key=lambda found: -found['score'])
     crowds = np.array([target['iscrowd'] for target in targets], bool)
-    least_area = evaluation.params.areaRng[-1][0]
-    ignored = crowds | np.array([target['area'] < least_area for target in targets], bool)
+    min_area = evaluation.params.areaRng[-1][0]
+    ignored = crowds | np.array([target['area'] < min_area for target in targets], bool)
     shapes = (_shapes(some, evaluation.params.iouType) for some in (detections, targets))
     overlaps = np.reshape(mask.iou(*shapes, crowds.tolist()), (len(detections), len(targets)))
     truths = np.array([target['category_id'] for target in targets])
@@ -73,7 +73,7 @@ def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Ou
                 yield Outcome(image, box, truth, found['category_id'], found['score'])
     for row in waiting:
         found = detections[row]
-        if overlaps[row, ignored].max(initial=0) < MATCH_IOU and found['area'] >= least_area:
+        if overlaps[row, ignored].max(initial=0) < MATCH_IOU and found['area'] >= min_area:
             yield Outcome(
                 image, list(found['bbox']), BACKGROUND, found['category_id'], found['score']
             )

@@ -6,12 +6,12 @@ from contextlib import redirect_stdout
 from typing import Any, NamedTuple
 
 import numpy as np
-from mmdet.evaluation import average_precision
 from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 DEFAULT_THRESHOLD = 0.5
+CLASS_SCORES = ('AP50', 'AP', 'mAP', 'mask_AP50', 'mask_AP')
 
 
 class Ranking(NamedTuple):
@@ -29,13 +29,20 @@ class Ranking(NamedTuple):
     def recall(self) -> np.ndarray:
         return self.hits.cumsum() / self.targets
 
+    @property
+    def area(self) -> float:
+        """Under the precision-recall curve, with each precision raised to the best after it."""
+        return float(
+            np.maximum.accumulate(self.precision[::-1])[::-1][self.hits].sum() / self.targets
+        )
+
 
 def evaluate(
-    truth: dict[str, Any], detections: list[dict[str, Any]], kind: str = 'bbox', least_area: int = 0
+    truth: dict[str, Any], detections: list[dict[str, Any]], kind: str = 'bbox', min_area: int = 0
 ) -> COCOeval:
     """Match COCO-style detections to a COCO set, with no cap on their number in an image.
 
-    `kind` is `bbox` or `segm`. Rankings and outcomes leave out what is under `least_area`.
+    `kind` is `bbox` or `segm`. Rankings and outcomes leave out what is under `min_area`.
     """
     with redirect_stdout(io.StringIO()):
         truth_index = COCO()
@@ -48,7 +55,7 @@ def evaluate(
         found = truth_index.loadRes(detections) if detections else COCO()
         evaluation = COCOeval(truth_index, found, kind)
         evaluation.params.maxDets = [max(len(detections), 1)]
-        evaluation.params.areaRng = [[area, np.inf] for area in sorted({0, least_area})]
+        evaluation.params.areaRng = [[area, np.inf] for area in sorted({0, min_area})]
         evaluation.evaluate()
         evaluation.accumulate()
     return evaluation
@@ -80,7 +87,7 @@ def summarize(evaluation: COCOeval, classes: Sequence[str]) -> dict[str, float]:
             precision = evaluation.eval['precision'][:, :, index, 0, 0]
             table['AP50'][name] = 100 * float(precision[0].mean())
             table['AP'][name] = 100 * float(precision.mean())
-            table['mAP'][name] = 100 * float(average_precision(ranking.recall, ranking.precision))
+            table['mAP'][name] = 100 * ranking.area
     overall = {key: sum(row.values()) / max(len(row), 1) for key, row in table.items()}
     return overall | {f'{key}/{name}': row[name] for key, row in table.items() for name in row}
 

@@ -12,19 +12,19 @@ from pathlib import Path
 import numpy as np
 
 from mmorbit import __version__
+from mmorbit.data.folder import folded
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.drawing import jpeg_of
-from mmorbit.imagery.gdal import files_of
-from mmorbit.imagery.raster import Window
-from mmorbit.inference.detector import Detector
 from mmorbit.inference.inputs import PICTURES, REVIEW, UNLISTED, Outcome
-from mmorbit.inference.outputs.pictures import Overview, review_sheet
-from mmorbit.inference.outputs.records import Record, record_of
-from mmorbit.inference.outputs.tables import TABLES
+from mmorbit.inference.predictor import Predictor
 from mmorbit.inference.sources import Source
-from mmorbit.labels.folder import folded
+from mmorbit.inference.writers.pictures import Overview, review_sheet
+from mmorbit.inference.writers.records import Record, record_of
+from mmorbit.inference.writers.tables import TABLES
+from mmorbit.io.gdal import files_of
+from mmorbit.ops.drawing import jpeg_of
 from mmorbit.output_folder import OWN, OutputFolder
 from mmorbit.storage import fingerprint, write_json
+from mmorbit.structures import Window
 from mmorbit.threads import map_ahead
 
 CHIP_BYTES = 1_000_000
@@ -33,13 +33,19 @@ CHIP_BYTES = 1_000_000
 class Batch:
     """It raises, with nothing written, if a result would take the place of someone's file."""
 
-    def __init__(self, detector: Detector, sources: Sequence[Source], folder: Path) -> None:
+    def __init__(
+        self,
+        detector: Predictor,
+        model_files: Sequence[Path],
+        sources: Sequence[Source],
+        folder: Path,
+    ) -> None:
         self.detector, self.names = detector, _unique_names(sources)
         self.out = OutputFolder(folder, sets_aside=(folder / UNLISTED).is_dir())
         self.records: dict[Source, Record] = {}
         masks = [Path(path) for path in (detector.settings.aoi, detector.settings.exclude) if path]
-        used = [detector.path, detector.exported, *(one for m in masks for one in files_of(m))]
-        self.recipe = (__version__, detector.settings, [fingerprint(one) for one in used if one])
+        used = [*model_files, *(one for m in masks for one in files_of(m))]
+        self.recipe = (__version__, detector.settings, list(map(fingerprint, used)))
 
         results = [folder / name for name in TABLES]
         results += [path for source in sources for path in self._pictures(source)]
@@ -69,7 +75,8 @@ class Batch:
                     yield Outcome(source.path, 'failed', str(result))
                 else:
                     self.records[source] = result
-                    yield Outcome(source.path, 'read', f'{len(result["detections"])} detection(s)')
+                    count = f'{len(result["detections"])} detection(s)'
+                    yield Outcome(source.path, 'read', f'{count}. {result["note"]}'.strip('. '))
 
     def _record(self, source: Source, advance: Callable[[float], None]) -> Record:
         done = self.out.path / OWN / 'scenes' / f'{self.names[source]}.json'
@@ -96,6 +103,7 @@ class Batch:
 
             found = self.detector.detect(scene, watch)
             record = record_of(scene, found, source.acquired()) | {'key': key}
+            record['note'] = self.detector.crowding(scene) if scene.crowded else ''
             marked = jpeg_of(overview.marked(found, classes))
             sheet = jpeg_of(review_sheet(scene, found, classes)) if found else None
         # Written once the scene is closed, or a full disk would be blamed on it.

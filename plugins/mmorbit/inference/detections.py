@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from shapely.affinity import translate
 
-from mmorbit.imagery.outlines import shape_of_mask
-from mmorbit.labels.records import Box
+from mmorbit.ops.outlines import shape_of_mask
+from mmorbit.structures import Box
 
 
 @dataclass(frozen=True)

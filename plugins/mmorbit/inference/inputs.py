@@ -6,9 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from mmorbit.imagery.raster import IMAGE_SUFFIXES
+from mmorbit.data.folder import walk
 from mmorbit.inference.sources import Source, polarisation_groups
-from mmorbit.labels.folder import walk
+from mmorbit.io.raster import IMAGE_SUFFIXES
 from mmorbit.output_folder import OutputFolder
 
 PICTURES, REVIEW, DATASET = 'pictures', 'review', 'dataset'

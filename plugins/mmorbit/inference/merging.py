@@ -1,4 +1,4 @@
-"""Which detections of overlapping windows are the same target, for predicting and for scoring."""
+"""Which detections of overlapping windows are the same target."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
+from mmorbit.structures import Window
 
 SAME_TARGET_IOU = 0.5  # as two windows see it
 
 
 @dataclass(frozen=True)
-class Sighting:
+class WindowDetection:
     """A detection in one `window`, which answers for it if it is `owned`."""
 
     detection: Detection
@@ -22,26 +22,26 @@ class Sighting:
     cut: bool
 
 
-def distinct(sightings: Sequence[Sighting]) -> list[int]:
-    """The number of one sighting for each target.
+def distinct(candidates: Sequence[WindowDetection]) -> list[int]:
+    """The number of one candidate for each target.
 
     It cancels only its best match in each other window, so neighbours stay.
     """
-    corners = np.reshape([one.detection.box for one in sightings], (-1, 4))
+    corners = np.reshape([one.detection.box for one in candidates], (-1, 4))
     boxes = shapely.STRtree(shapely.box(*corners.T))
     kept, settled = [], set()
-    ranks = [(one.cut, -one.detection.score) for one in sightings]
-    for number in sorted(range(len(sightings)), key=ranks.__getitem__):
-        if number in settled or not sightings[number].owned:
+    ranks = [(one.cut, -one.detection.score) for one in candidates]
+    for number in sorted(range(len(candidates)), key=ranks.__getitem__):
+        if number in settled or not candidates[number].owned:
             continue
         kept.append(number)
-        target = sightings[number].detection
+        target = candidates[number].detection
         best: dict[Window, tuple[float, int]] = {}
         for other in boxes.query(boxes.geometries[number]).tolist():
-            seen = sightings[other]
+            seen = candidates[other]
             if seen.detection == target:  # one window may be looked at twice
                 settled.add(other)
-            if seen.window != sightings[number].window and seen.detection.label == target.label:
+            if seen.window != candidates[number].window and seen.detection.label == target.label:
                 likeness = (share_inside if seen.cut else _iou)(seen.detection, target)
                 if likeness > SAME_TARGET_IOU:
                     best[seen.window] = max(best.get(seen.window, (0, 0)), (likeness, other))

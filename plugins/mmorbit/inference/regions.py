@@ -11,13 +11,13 @@ from shapely.affinity import translate
 from shapely.errors import ShapelyError
 from shapely.geometry import shape
 
+from mmorbit.data.files import read_json
+from mmorbit.data.formats.geojson import crs_of
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.georeference import WGS84, Georeference, open_georeference
-from mmorbit.imagery.outlines import shape_of_mask
-from mmorbit.imagery.raster import IMAGE_SUFFIXES, open_raster
 from mmorbit.inference.scene import Scene
-from mmorbit.labels.files import read_json
-from mmorbit.labels.formats.geojson import crs_of
+from mmorbit.io.georeference import WGS84, Georeference, open_georeference
+from mmorbit.io.raster import IMAGE_SUFFIXES, open_raster
+from mmorbit.ops.outlines import shape_of_mask
 
 EDGE_POINTS = 200  # a straight edge on the map bends in the image
 STRIP = 1024  # rows of a mask that are held at once

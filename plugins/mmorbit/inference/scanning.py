@@ -6,14 +6,15 @@ from itertools import repeat
 import numpy as np
 import shapely
 
-from mmorbit.fitting.framing import EDGE, OVERLAP, cut_sides, grid, owned_by
-from mmorbit.imagery.raster import Window
 from mmorbit.inference.detections import Detection
-from mmorbit.inference.merging import Sighting, distinct, share_inside
+from mmorbit.inference.merging import WindowDetection, distinct, share_inside
 from mmorbit.inference.scene import Scene
+from mmorbit.ops.tiling import EDGE, OVERLAP, cut_sides, grid, owned_by
+from mmorbit.structures import Window
 from mmorbit.threads import map_ahead
 
 ANY_SIZE_OVERLAP = 0.1  # its windows are large
+MIN_SCORE_TO_REFINE, MAX_PASSES_A_WINDOW = 0.1, 4
 PART_OF_TARGET = 0.7  # of a cut box, inside the whole one
 
 Network = Callable[[np.ndarray], list[Detection]]
@@ -38,8 +39,8 @@ def scan(
         seen = network(pixels) if pixels.any() else []
         return window, pixels, [found.moved(*window[:2]) for found in seen]
 
-    def sighting(found: Detection, window: Window, owned: bool) -> Sighting:
-        return Sighting(found, window, owned, any(_cut_sides(found, window, scene, side)))
+    def candidate(found: Detection, window: Window, owned: bool) -> WindowDetection:
+        return WindowDetection(found, window, owned, any(_cut_sides(found, window, scene, side)))
 
     overlap = ANY_SIZE_OVERLAP if any_size else OVERLAP
     cores = {
@@ -47,15 +48,19 @@ def scan(
         for window, core in grid(scene.extent, side, overlap, snug=any_size)
         if area is None or area.intersects(shapely.box(*core))
     }
-    sightings: list[Sighting] = []
+    candidates: list[WindowDetection] = []
     for window, pixels, seen in map_ahead(look, cores):
         watch(window, pixels, len(cores))
         owned = owned_by(np.reshape([found.box for found in seen], (-1, 4)), cores[window])
-        sightings += map(sighting, seen, repeat(window), owned)
+        candidates += map(candidate, seen, repeat(window), owned)
 
     for small in (True, False) if any_size else (False,):
-        parts = [one for one in sightings if one.owned and one.cut]
-        sightings = [one for one in sightings if not one.cut]
+        cut = [one for one in candidates if one.owned and one.cut]
+        cut.sort(key=lambda one: -one.detection.score)
+        # At the low thresholds of scoring, there would be a pass for each of very many.
+        count = sum(one.detection.score >= MIN_SCORE_TO_REFINE for one in cut)
+        count = count if any_size else min(count, MAX_PASSES_A_WINDOW * len(cores))
+        parts, candidates = cut[:count], [one for one in candidates if not one.cut] + cut[count:]
         again = [_over_the_cut(part, scene, side, small) for part in parts]
         for (window, _, seen), part in zip(map_ahead(look, again), parts, strict=True):
             whole = max(
@@ -63,15 +68,15 @@ def scan(
             )
             for found in seen:
                 is_it = found is whole and share_inside(part.detection, found) > PART_OF_TARGET
-                sightings.append(sighting(found, window, is_it))
-    return [sightings[number].detection for number in distinct(sightings)]
+                candidates.append(candidate(found, window, is_it))
+    return [candidates[number].detection for number in distinct(candidates)]
 
 
 def _cut_sides(found: Detection, window: Window, scene: Scene, side: int) -> np.ndarray:
     return cut_sides(np.array(found.box), window, scene.extent, EDGE * side)
 
 
-def _over_the_cut(part: Sighting, scene: Scene, side: int, small: bool) -> Window:
+def _over_the_cut(part: WindowDetection, scene: Scene, side: int, small: bool) -> Window:
     """A window centred on the cut, as far as it can be with the part's other end inside."""
     first, last = np.reshape(part.detection.box, (2, 2))
     cut = _cut_sides(part.detection, part.window, scene, side).reshape(2, 2).astype(int)

@@ -8,11 +8,12 @@ from threading import Lock
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.gdal import DRIVERS
-from mmorbit.imagery.georeference import Georeference, open_georeference
-from mmorbit.imagery.radiometry import Rule, amended, is_floating, network_input, plan_reading
-from mmorbit.imagery.raster import IMAGE_SUFFIXES, Picture, Raster, Window, open_raster
-from mmorbit.weights.portable import ModelDescription
+from mmorbit.io.gdal import DRIVERS
+from mmorbit.io.georeference import Georeference, open_georeference
+from mmorbit.io.radiometry import Rule, amended, is_floating, network_input, plan_reading
+from mmorbit.io.raster import IMAGE_SUFFIXES, Picture, Raster, open_raster
+from mmorbit.model_file.portable import ModelDescription
+from mmorbit.structures import Window
 
 GDAL_CACHE_BYTES = 200_000_000  # its default is a share of all memory, which a scene would fill
 
@@ -31,6 +32,7 @@ class Scene:
     ) -> None:
         self.name, self.raster, self.georeference = name, raster, georeference
         self.width, self.height = raster.width, raster.height
+        self.crowded = False  # whether a window had as many detections as the model can give
         self.extent: Window = (0, 0, self.width, self.height)
         self.reading_lock, sample = Lock(), raster.sample()
         if not model.rule and model.window and sample.dtype != np.uint8:
@@ -56,7 +58,7 @@ class Scene:
 
 @contextmanager
 def open_imagery(
-    source: str | Path | np.ndarray,
+    source: str | Path | np.ndarray, upright: bool = True
 ) -> Iterator[tuple[Raster, Georeference | None]]:
     if isinstance(source, np.ndarray):
         if source.ndim not in (2, 3) or not source.size or np.atleast_3d(source).shape[2] > 4:
@@ -70,7 +72,7 @@ def open_imagery(
         raise MMOrbitError(f'{source} is no image. Give one of: {" ".join(sorted(IMAGE_SUFFIXES))}')
     with (
         _limited_cache() if Path(source).suffix.lower() in DRIVERS else nullcontext(),
-        open_raster(Path(source)) as raster,
+        open_raster(Path(source), upright) as raster,
         open_georeference(Path(source)) as georeference,
     ):
         yield raster, georeference

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from mmorbit.data.folder import walk
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.gdal import files_of
-from mmorbit.imagery.radiometry import CO_POLARISED, CROSS_POLARISED
-from mmorbit.labels.folder import walk
+from mmorbit.io.gdal import files_of
+from mmorbit.io.radiometry import CO_POLARISED, CROSS_POLARISED
 
 POLARISATION = re.compile(r'(?<![a-z])[vh]{2}(?![a-z])')
 # Sentinel-1 gives each polarisation's file a number of its own.

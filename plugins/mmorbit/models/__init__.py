@@ -9,6 +9,7 @@ from mmorbit.models.patch_resnet import PatchResNet
 from mmorbit.models.ssd_head import BackgroundSSDHead
 from mmorbit.models.ssd_resnet import SSDResNet
 from mmorbit.models.tapered_fpn import TaperedFPN
+from mmorbit.models.timm_backbone import TimmBackbone
 from mmorbit.models.voting_head import VotingMaskHead
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     'PatchResNet',
     'SSDResNet',
     'TaperedFPN',
+    'TimmBackbone',
     'VotingMaskHead',
 ]

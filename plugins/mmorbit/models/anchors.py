@@ -7,7 +7,7 @@ from mmdet.models.task_modules import AnchorGenerator
 from mmdet.registry import TASK_UTILS
 from torch import Tensor
 
-from mmorbit.fitting.anchors import PAPER_RATIOS, PAPER_SCALE_RANGE, box_shapes
+from mmorbit.ops.anchors import PAPER_RATIOS, PAPER_SCALE_RANGE, box_shapes
 
 
 @TASK_UTILS.register_module()

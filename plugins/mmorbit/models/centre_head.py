@@ -21,7 +21,7 @@ FIRST_DISTANCE = 4.0  # in cells, from a cell to each side of its box
 BACKGROUND_PRIOR = -4.6
 BOX_LOSS_WEIGHT = 4.0
 SMOOTHING = 0.1
-MOST_MASS = 6.0  # a large target's cells weigh no more than this many in the score loss
+MAX_MASS = 6.0  # a large target's cells weigh no more than this many in the score loss
 TEST_CFG = {
     'score_thr': 0.02,
     'nms_pre': 3000,
@@ -92,7 +92,7 @@ class CentreHead(BaseDenseHead):
         cells, targets, closeness = claim_cells(truth / self.stride, images, *logits.shape[2:])
         masses = truth.new_zeros(len(truth)).index_add(0, targets, closeness)[targets]
         weights = self._outside(batch_gt_instances_ignore or [], logits).flatten()
-        weights[cells] = (MOST_MASS / masses).clamp(max=1)
+        weights[cells] = (MAX_MASS / masses).clamp(max=1)
 
         centres, drawn = _rows(centres), _rows(boxes)[cells]
         wanted = torch.zeros_like(centres)

@@ -9,10 +9,10 @@ from mmdet.structures import SampleList
 from torch import Tensor
 from torch.nn.functional import interpolate, pad
 
-from mmorbit.imagery.close_up import closer_look
-from mmorbit.imagery.raster import Window
-from mmorbit.imagery.votes import Votes
 from mmorbit.models.voting_head import instances_of
+from mmorbit.ops.refinement import refined
+from mmorbit.ops.votes import Votes
+from mmorbit.structures import Window
 
 
 @MODELS.register_module()
@@ -24,7 +24,7 @@ class CloseUpSegmentor(SingleStageInstanceSegmentor):
     ) -> SampleList:
         glances, found = self._votes(batch_inputs), []
         for image, glance, sample in zip(batch_inputs, glances, batch_data_samples, strict=True):
-            votes = closer_look(glance, partial(self._nearer, image), *sample.img_shape[:2])
+            votes = refined(glance, partial(self._nearer, image), *sample.img_shape[:2])
             found.append(instances_of(votes, sample.metainfo, rescale).to(image.device))
         return self.add_pred_to_datasample(batch_data_samples, found)
 

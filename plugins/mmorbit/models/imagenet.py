@@ -4,10 +4,10 @@ from mmdet.models.backbones import SSDVGG, ResNet
 from mmengine.registry import WEIGHT_INITIALIZERS
 from torch import Tensor
 
+from mmorbit.compat.checkpoints import read_state_dict
 from mmorbit.errors import MMOrbitError
+from mmorbit.model_file.imagenet import locate_weights
 from mmorbit.models.ssd_resnet import SSDResNet, narrow_third_stage
-from mmorbit.stack.checkpoints import read_state_dict
-from mmorbit.weights.imagenet import locate_weights
 
 
 @WEIGHT_INITIALIZERS.register_module(name='ImageNet')

@@ -13,8 +13,8 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, interpolate, pixel_shuffle
 
-from mmorbit.imagery.votes import FAINTEST, STRIDE, TEST_CFG, Votes
-from mmorbit.models.voting_losses import Ballots, object_losses, sides_of
+from mmorbit.models.voting_losses import Embeddings, object_losses, sides_of
+from mmorbit.ops.votes import FAINTEST, STRIDE, TEST_CFG, Votes
 
 FREE_DIMENSIONS = 2  # beside x and y, to part objects whose centres are close
 VOTE_UNIT = 16.0  # in class-map pixels
@@ -80,16 +80,18 @@ class VotingMaskHead(BaseMaskHead):
             masks = truth.masks.pad(tuple(STRIDE * side for side in log.shape[1:]))
             masks = masks.to_tensor(torch.float32, log.device)
             masks = avg_pool2d(masks[:, None], STRIDE).flatten(1)
-            chances = log[:-1].flatten(1).exp()
-            classes = torch.zeros_like(chances).index_add(0, truth.labels, masks).clamp(max=1)
+            probabilities = log[:-1].flatten(1).exp()
+            classes = torch.zeros_like(probabilities).index_add(0, truth.labels, masks).clamp(max=1)
             covered = classes.sum(dim=0)
             emphasis = 1 + (SMALL_SIDE / sides_of(masks)[:, None] * masks).sum(dim=0)
             truths.append(torch.cat([emphasis * classes, (1 - covered).clamp(min=0)[None]]))
-            (pixels,) = torch.where((covered > 0) | (chances.amax(dim=0) > FAINTEST))
+            (pixels,) = torch.where((covered > 0) | (probabilities.amax(dim=0) > FAINTEST))
             with torch.autocast(log.device.type, enabled=False):
-                ballots = _ballots(cast, pixels)
+                embeddings = _embeddings(cast, pixels)
                 by_image.append(
-                    object_losses(chances[:, pixels], ballots, masks[:, pixels], truth.labels)
+                    object_losses(
+                        probabilities[:, pixels], embeddings, masks[:, pixels], truth.labels
+                    )
                 )
         objects = max(sum(map(len, batch_gt_instances)), len(logs))
         losses = {
@@ -114,14 +116,16 @@ class VotingMaskHead(BaseMaskHead):
         images = zip(
             *(maps.detach().cpu().numpy() for maps in self.maps(logits, votes)), strict=True
         )
-        return [Votes(chances, ballots, self.test_cfg) for chances, ballots in images]
+        return [
+            Votes(probabilities, embeddings, self.test_cfg) for probabilities, embeddings in images
+        ]
 
     @staticmethod
     def maps(logits: Tensor, votes: Tensor) -> tuple[Tensor, Tensor]:
-        """A batch of `Votes`' chances and ballots."""
+        """A batch of `Votes`' probabilities and embeddings."""
         steps, radii, trust = _decoded(votes.float())
-        ballots = torch.cat([steps, radii[:, None], trust[:, None].sigmoid()], dim=1)
-        return logits.float().contiguous().softmax(dim=1)[:, :-1], ballots
+        embeddings = torch.cat([steps, radii[:, None], trust[:, None].sigmoid()], dim=1)
+        return logits.float().contiguous().softmax(dim=1)[:, :-1], embeddings
 
 
 def instances_of(votes: Votes, meta: dict[str, Any], rescale: bool) -> InstanceData:
@@ -147,7 +151,7 @@ def _decoded(raw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return VOTE_UNIT * raw[:, :-2], VOTE_UNIT * raw[:, -2].clamp(-4, 4).exp(), raw[:, -1]
 
 
-def _ballots(raw: Tensor, pixels: Tensor) -> Ballots:
+def _embeddings(raw: Tensor, pixels: Tensor) -> Embeddings:
     """From one image's raw votes, for class-map `pixels` numbered row by row."""
     width = raw.shape[2]
     rows, columns = pixels // (2 * width), pixels % (2 * width)
@@ -155,4 +159,4 @@ def _ballots(raw: Tensor, pixels: Tensor) -> Ballots:
         raw.flatten(1).T.index_select(0, rows // 2 * width + columns // 2)
     )
     places = torch.stack([columns, rows], dim=1).float()
-    return Ballots(steps + nn.functional.pad(places, (0, FREE_DIMENSIONS)), radii, trust, places)
+    return Embeddings(steps + nn.functional.pad(places, (0, FREE_DIMENSIONS)), radii, trust, places)

@@ -11,7 +11,7 @@ SMALLEST = 2.0  # in map pixels; keeps a speck from ruling a loss that is shared
 FALSE_ALARM_SIDE = 15.0  # a false pixel weighs as much as one in an object of this side
 
 
-class Ballots(NamedTuple):
+class Embeddings(NamedTuple):
     """Each pixel's `votes`, `radii` and `trust` logit, and its own `places`, a row for each."""
 
     votes: Tensor
@@ -26,32 +26,32 @@ def sides_of(masks: Tensor) -> Tensor:
 
 
 def object_losses(
-    chances: Tensor, ballots: Ballots, masks: Tensor, labels: Tensor
+    probabilities: Tensor, embeddings: Embeddings, masks: Tensor, labels: Tensor
 ) -> dict[str, Tensor]:
     """Losses, each summed over the objects.
 
     Args:
-        chances: Probabilities, of shape (classes, pixels).
+        probabilities: Probabilities, of shape (classes, pixels).
         masks: The share of each pixel that each object covers, of shape (objects, pixels).
     """
     areas = masks.sum(dim=1)
     shares = masks / areas[:, None].clamp(min=1e-3)
     sides = sides_of(masks)
-    distances = ((shares @ ballots.votes)[:, None] - ballots.votes).norm(dim=2)
-    radii = (shares @ ballots.radii).clamp(min=1e-3)
+    distances = ((shares @ embeddings.votes)[:, None] - embeddings.votes).norm(dim=2)
+    radii = (shares @ embeddings.radii).clamp(min=1e-3)
     belonging = SHARPNESS * (1 - distances / radii[:, None])
 
     rivals = (labels[:, None] == labels).float() @ masks - masks
     apart = (rivals * softplus(belonging)).sum(dim=1) / rivals.sum(dim=1).clamp(min=SMALLEST)
     together = (masks * softplus(-belonging)).sum(dim=1) / sides**2
 
-    found = belonging.sigmoid() * chances[labels]
+    found = belonging.sigmoid() * probabilities[labels]
     sizes = (found**2 + masks**2).sum(dim=1) + SMALLEST
     dice = ((found - masks) ** 2).sum(dim=1) / sizes
 
-    centres = (shares @ ballots.places)[:, None]
-    spreads = (shares * (ballots.places - centres).norm(dim=2)).sum(dim=1) + 2 * SMALLEST
-    astray = (shares * (ballots.votes[:, :2] - centres).norm(dim=2)).sum(dim=1) / spreads
+    centres = (shares @ embeddings.places)[:, None]
+    spreads = (shares * (embeddings.places - centres).norm(dim=2)).sum(dim=1) + 2 * SMALLEST
+    astray = (shares * (embeddings.votes[:, :2] - centres).norm(dim=2)).sum(dim=1) / spreads
 
     with torch.no_grad():
         drawn = (found > 0.5).float()
@@ -59,8 +59,10 @@ def object_losses(
         ious = overlap / (drawn.sum(dim=1) + areas - overlap).clamp(min=1e-3)
         covered = masks.sum(dim=0)
         earned = ious @ masks / covered.clamp(min=1e-3)
-        weights = (1 / sides) @ masks + (covered == 0) * chances.amax(dim=0) / FALSE_ALARM_SIDE
-    trust = binary_cross_entropy_with_logits(ballots.trust, earned, weights, reduction='sum')
+        weights = (1 / sides) @ masks + (covered == 0) * probabilities.amax(
+            dim=0
+        ) / FALSE_ALARM_SIDE
+    trust = binary_cross_entropy_with_logits(embeddings.trust, earned, weights, reduction='sum')
     return {
         'loss_mask': 2 * dice.sum(),
         'loss_group': 0.5 * (together + apart).sum(),

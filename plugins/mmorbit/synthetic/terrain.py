@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from mmorbit.imagery.motion import zoom as factor_within
-from mmorbit.imagery.sensors import speckle
+from mmorbit.ops.motion import zoom as factor_within
+from mmorbit.synthetic.sensors import speckle
 
 
 def terrain(height: int, width: int) -> np.ndarray:

@@ -8,8 +8,8 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
-from mmorbit.imagery.radiometry import Reading, Rule, network_input, plan_reading
-from mmorbit.imagery.raster import Bands, open_raster
+from mmorbit.io.radiometry import Reading, Rule, network_input, plan_reading
+from mmorbit.io.raster import Bands, open_raster
 
 
 @TRANSFORMS.register_module()
@@ -29,7 +29,7 @@ class LoadRaster(BaseTransform):
 class Radiometry(BaseTransform):
     """Brings SAR to linear amplitude with its clutter at `clutter_grey`, in three channels.
 
-    Takes the fields of `mmorbit.imagery.radiometry.Rule`. With `logarithmic=True` it gives one
+    Takes the fields of `mmorbit.io.radiometry.Rule`. With `logarithmic=True` it gives one
     8-bit channel, the logarithm of amplitude over clutter. With `optical=True` images keep their
     values. After mmcv's loader, use `color_type='unchanged'` so that 16 bits and floats survive.
     """

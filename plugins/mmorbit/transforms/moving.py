@@ -7,7 +7,7 @@ import shapely
 from mmdet.structures.bbox import HorizontalBoxes
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
 
-from mmorbit.imagery import motion, outlines
+from mmorbit.ops import motion, outlines
 
 IGNORED_IN_SEG_MAP = 255
 
@@ -43,7 +43,7 @@ def visible_parts(
     bounds, visible = shapely.bounds(moved), moved.copy()
     if (cut := ((bounds[:, :2] < 0) | (bounds[:, 2:] > size)).any(axis=1)).any():
         visible[cut] = shapely.intersection(moved[cut], shapely.box(0, 0, *size))
-    kept = shapely.area(visible) > outlines.LEAST_VISIBLE_SHARE * shapely.area(moved)
+    kept = shapely.area(visible) > outlines.MIN_VISIBLE_SHARE * shapely.area(moved)
     return visible[kept], kept
 
 

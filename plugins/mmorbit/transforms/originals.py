@@ -10,10 +10,10 @@ import numpy as np
 import shapely
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.imagery.decoys import find_decoys
+from mmorbit.ops.hard_negatives import find_hard_negatives
 from mmorbit.transforms.moving import boxed_shapes
 
-MOST_BYTES = 2**30
+MAX_BYTES = 2**30
 WINDOWS = 8  # kept for each of a large scene's samples
 
 
@@ -23,7 +23,7 @@ class Original:
     shapes: np.ndarray
     labels: np.ndarray
     crowds: np.ndarray
-    decoys: np.ndarray
+    hard_negatives: np.ndarray
 
 
 class Originals:
@@ -48,7 +48,9 @@ class Originals:
             shapes = shapely.transform(shapes, lambda points: points * factors)
             grey = cv2.resize(grey, tuple(size), interpolation=cv2.INTER_AREA)
         labels, crowds = results['gt_bboxes_labels'], results['gt_ignore_flags']
-        return Original(grey, shapes, labels, crowds, find_decoys(grey, shapely.bounds(shapes)))
+        return Original(
+            grey, shapes, labels, crowds, find_hard_negatives(grey, shapely.bounds(shapes))
+        )
 
     def draw(self, beside: dict[str, Any]) -> Original:
         """Any sample of the same dataset. What is kept makes no difference to the result."""
@@ -64,6 +66,6 @@ class Originals:
             results = step(results)
         np.random.set_state(state)
         original = self.of(results | {'dataset': dataset})
-        if self.bytes < MOST_BYTES:
+        if self.bytes < MAX_BYTES:
             self.kept[index, window], self.bytes = original, self.bytes + original.grey.nbytes
         return original

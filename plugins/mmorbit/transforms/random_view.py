@@ -9,8 +9,8 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 from mmdet.structures.mask import BitmapMasks
 
-from mmorbit.imagery import motion
-from mmorbit.imagery.close_up import close_up_zoom
+from mmorbit.ops import motion
+from mmorbit.ops.refinement import refinement_zoom
 
 
 @TRANSFORMS.register_module()
@@ -46,7 +46,7 @@ class RandomView(BaseTransform):
         image, boxes, side = results['img'], results['gt_bboxes'].numpy(), self.side
         scale = self.size / max(image.shape[:2]) * motion.zoom(self.zoom)
         if np.random.random() < self.close_up_prob:
-            scale *= close_up_zoom(boxes, max(image.shape[:2]))
+            scale *= refinement_zoom(boxes, max(image.shape[:2]))
         matrix = motion.random_turn(scale, self.turn_prob)
         spread = (
             boxes.reshape(-1, 2) if len(boxes) else np.random.random((1, 2)) * image.shape[1::-1]

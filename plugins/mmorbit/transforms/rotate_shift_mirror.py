@@ -8,7 +8,7 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import autocast_box_type
 
-from mmorbit.imagery import motion
+from mmorbit.ops import motion
 from mmorbit.transforms.moving import move_sample, target_shapes
 
 DRAWS = 10

@@ -6,7 +6,7 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
-from mmorbit.imagery.saliency import saliency_map
+from mmorbit.ops.saliency import saliency_map
 
 
 @TRANSFORMS.register_module()

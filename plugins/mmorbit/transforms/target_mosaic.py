@@ -11,26 +11,26 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
 
+from mmorbit.data.fitting.symmetry import SIDES
 from mmorbit.errors import MMOrbitError
-from mmorbit.fitting.symmetry import SIDES
-from mmorbit.imagery import motion
-from mmorbit.imagery.radiometry import clutter_level, from_log_grey, to_log_grey
-from mmorbit.imagery.sensors import as_another_sensor
+from mmorbit.io.radiometry import clutter_level, from_log_grey, to_log_grey
+from mmorbit.ops import motion
+from mmorbit.synthetic.sensors import as_another_sensor
 from mmorbit.synthetic.terrain import terrain
 from mmorbit.transforms.moving import visible_parts
 from mmorbit.transforms.originals import Original, Originals
 
-LEAST_TILE = 48
+MOSAIC_SIDE, MIN_TILE = 448, 48
 UNRESAMPLED_PROB = 0.3
 FADING = (0.4, 0.85)  # the shares of a run between which variety falls
 MILD_ZOOM = 1.15
 OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
 ROUGH_GAINS = (1.5, 16)
-MOST_TILT = 25  # degrees
-MOST_STRETCH = 1.08  # about what other depression angles do
+MAX_TILT = 25  # degrees
+MAX_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
-DECOY_SIDES, DECOY_MARGIN = (48, 256), 12
-DECOY_IMAGES, DECOY_PREFERENCE = 3, 2  # odds go by this power of a decoy's contrast
+NEGATIVE_SIDES, NEGATIVE_MARGIN = (48, 256), 12
+NEGATIVE_IMAGES, NEGATIVE_PREFERENCE = 3, 2  # odds go by this power of a negative's contrast
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class TargetMosaic(BaseTransform):
 
     def __init__(
         self,
-        side: int = 448,
+        side: int = MOSAIC_SIDE,
         scale: float = 1,
         zoom: tuple[float, float] = (0.85, 1.2),
         context: tuple[int, int] = (16, 128),
@@ -130,26 +130,28 @@ class TargetMosaic(BaseTransform):
             size = np.random.randint(*TERRAIN_SIDES, 2)
             return Piece(size, None, np.eye(2, 3), np.zeros((2, 2)))
         if chance < self.terrain_prob + self.decoy_prob:
-            return self._on_decoy([draw() for _ in range(DECOY_IMAGES)])
+            return self._on_hard_negative([draw() for _ in range(NEGATIVE_IMAGES)])
         one, other = draw(), draw()  # images with many targets get more turns
         first, second = (max(len(original.shapes), 1) for original in (one, other))
         return self._on_target(one if np.random.random() * (first + second) < first else other)
 
     def _on_target(self, original: Original) -> Piece:
         if not len(original.shapes):
-            return self._on_decoy([original])
+            return self._on_hard_negative([original])
         matrix, number = self._turn(), np.random.randint(len(original.shapes))
         focus = _corners(shapely.get_coordinates(original.shapes[number]), matrix)
         size = focus[1] - focus[0] + [motion.zoom(self.context) for _ in 'xy']
         return Piece(size.astype(int), original, matrix, focus)
 
-    def _on_decoy(self, originals: list[Original]) -> Piece:
-        owners = [original for original in originals for _ in original.decoys]
-        decoys = np.concatenate([original.decoys for original in originals])
-        odds = (decoys[:, 2] + 1) ** DECOY_PREFERENCE
+    def _on_hard_negative(self, originals: list[Original]) -> Piece:
+        owners = [original for original in originals for _ in original.hard_negatives]
+        hard_negatives = np.concatenate([original.hard_negatives for original in originals])
+        odds = (hard_negatives[:, 2] + 1) ** NEGATIVE_PREFERENCE
         number, matrix = np.random.choice(len(odds), p=odds / odds.sum()), self._turn()
-        focus = _corners(decoys[None, number, :2], matrix) + DECOY_MARGIN * np.array([[-1], [1]])
-        size = motion.zoom(DECOY_SIDES) * np.random.uniform(0.7, 1.3, 2)
+        focus = _corners(hard_negatives[None, number, :2], matrix) + NEGATIVE_MARGIN * np.array(
+            [[-1], [1]]
+        )
+        size = motion.zoom(NEGATIVE_SIDES) * np.random.uniform(0.7, 1.3, 2)
         return Piece(size.astype(int), owners[number], matrix, focus)
 
     def _turn(self) -> np.ndarray:
@@ -160,12 +162,12 @@ class TargetMosaic(BaseTransform):
             return matrix
         least, most = self.zoom if varied else np.clip(self.zoom, 1 / MILD_ZOOM, MILD_ZOOM)
         zoom = motion.zoom((least, most))
-        stretch = motion.zoom((1 / MOST_STRETCH, MOST_STRETCH))
+        stretch = motion.zoom((1 / MAX_STRETCH, MAX_STRETCH))
         return zoom * matrix * [[stretch], [1 / stretch]]
 
     def _rigid(self, varied: bool, resampled: bool) -> np.ndarray:
         if self.shadows:
-            tilt = MOST_TILT if varied and resampled else 0
+            tilt = MAX_TILT if varied and resampled else 0
             return motion.random_tilt(tilt, self.shadows in ('top', 'bottom'))
         if varied:
             return motion.random_turn(1, self.turn_prob if resampled else 0)
@@ -212,10 +214,10 @@ def _fits(piece: Piece, room: list[int], most: int) -> bool:
 
 def _divided(space: np.ndarray, size: np.ndarray) -> list[np.ndarray]:
     """A tile of about `size` in a random corner of `space`, and then the spaces that remain."""
-    size, rest = np.maximum(size, LEAST_TILE), []
+    size, rest = np.maximum(size, MIN_TILE), []
     spare = space[1] - space[0] - size
     for axis in np.argsort(-spare):
-        if spare[axis] >= LEAST_TILE:
+        if spare[axis] >= MIN_TILE:
             end = np.random.randint(2)
             space, other = space.copy(), space.copy()
             space[1 - end, axis] = other[end, axis] = space[end, axis] + (1 - 2 * end) * size[axis]

@@ -1,1 +1,0 @@
-"""Weight files: ImageNet starts and the portable model."""

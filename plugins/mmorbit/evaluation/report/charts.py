@@ -10,7 +10,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 Lines = Mapping[str, Sequence[Sequence[float]]]
-MOST_LEGEND_ENTRIES = 20
+MAX_LEGEND_ENTRIES = 20
 
 
 def curves(history: list[dict[str, float]], names: Sequence[str], axis: str) -> str | None:
@@ -37,7 +37,7 @@ def _chart(lines: Lines, style: str, **axes_settings: Any) -> str | None:
     axes.set(**axes_settings)
     axes.grid(alpha=0.3)
     axes.spines[['top', 'right']].set_visible(False)
-    if len(lines) <= MOST_LEGEND_ENTRIES:
+    if len(lines) <= MAX_LEGEND_ENTRIES:
         axes.legend(drawn, list(lines), fontsize='small')
     with warnings.catch_warnings():
         warnings.filterwarnings('ignore', 'Glyph')

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from mmorbit.labels.coco import write_coco
-from mmorbit.labels.records import LabelledImage
-from mmorbit.labels.splits import choose_validation
+from mmorbit.data.coco import write_coco
+from mmorbit.data.splits import choose_validation
 from mmorbit.progress import tracked
 from mmorbit.storage import cached_folder
+from mmorbit.structures import LabelledImage
 from mmorbit.synthetic.go.scene import CLASSES, Settings, simulate
 from mmorbit.threads import map_ahead
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.spatial.transform import Rotation
 
-from mmorbit.labels.records import Target
+from mmorbit.structures import Target
 from mmorbit.synthetic.go.radar import Radar
 from mmorbit.synthetic.go.shapes import Cylinder, Dihedral, Plate, Shape
 
@@ -109,7 +109,7 @@ def _mount(label: str, settings: Settings, turntable: np.ndarray, rng: np.random
     """A dihedral standing, or a plate or cylinder lying, tilted at random on its mount."""
     length = rng.uniform(*settings.cylinder_length if label == 'cylinder' else settings.face_length)
     origin = np.zeros(3)
-    least_light = np.sin(np.radians(settings.least_grazing_degrees))
+    min_light = np.sin(np.radians(settings.least_grazing_degrees))
     for _ in range(100_000):
         pivot = rng.normal(size=3)
         tilt = rng.uniform(0, settings.largest_tilt_degrees) * pivot / np.linalg.norm(pivot)
@@ -128,7 +128,7 @@ def _mount(label: str, settings: Settings, turntable: np.ndarray, rng: np.random
             body = Dihedral(origin, axes, length * rng.uniform(*settings.dihedral_width), length)
             faces = body.faces
         normals = np.array([face.axes[2] for face in faces])
-        if normals[:, 1].min() >= least_light and (
+        if normals[:, 1].min() >= min_light and (
             abs(normals[:, 2]).min() >= settings.least_face_share
         ):
             return body

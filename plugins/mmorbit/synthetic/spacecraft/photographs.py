@@ -15,7 +15,7 @@ from mmorbit.synthetic.spacecraft.optics.shading import Light
 from mmorbit.synthetic.spacecraft.optics.tracing import Tracer
 from mmorbit.synthetic.spacecraft.settings import Settings
 
-MOST_GAIN = 8
+MAX_GAIN = 8
 
 
 class Photograph(NamedTuple):
@@ -47,7 +47,7 @@ def photograph(
         seen = expose(tracer, camera, light)
         brightness = seen.light[seen.covers > 0].max(axis=1)
         level = float(np.percentile(brightness, 90)) if len(brightness) else 1
-        gain = rng.uniform(*settings.exposure) / max(level, 1 / MOST_GAIN)
+        gain = rng.uniform(*settings.exposure) / max(level, 1 / MAX_GAIN)
         scenery = backdrop.planet if rng.random() < settings.planet_share else backdrop.stars
         behind = scenery(settings.size, rng) * (1 - seen.covers[..., None])
         yield Photograph(record(gain * seen.light + behind, settings, rng), seen.parts(craft.parts))

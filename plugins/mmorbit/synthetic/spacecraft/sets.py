@@ -9,11 +9,11 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.records import LabelledImage, Target
-from mmorbit.labels.runs import target_of_mask
+from mmorbit.ops.rle import target_of_mask
 from mmorbit.output_folder import OutputFolder
 from mmorbit.progress import tracked
 from mmorbit.storage import write_json
+from mmorbit.structures import LabelledImage, Target
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft
 from mmorbit.synthetic.spacecraft.designs import design_craft
 from mmorbit.synthetic.spacecraft.photographs import photograph

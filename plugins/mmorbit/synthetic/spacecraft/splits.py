@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from mmorbit.data.coco import to_coco
+from mmorbit.data.splits import VALIDATION_SHARE
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.coco import to_coco
-from mmorbit.labels.records import SPLITS, LabelledImage
-from mmorbit.labels.splits import VALIDATION_SHARE
 from mmorbit.output_folder import OutputFolder
+from mmorbit.structures import SPLITS, LabelledImage
 
 SplitBy = Literal['image', 'spacecraft']
 TEST_SHARE = 255 / 1288  # the paper's

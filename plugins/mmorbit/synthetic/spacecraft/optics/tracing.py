@@ -9,7 +9,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.synthetic.spacecraft.craft import Craft
 from mmorbit.synthetic.spacecraft.optics.textures import Textures
 
-MOST_LAYERS = 16
+MAX_LAYERS = 16
 STEP_PAST = 2e-5  # well above float32's rounding, for a craft from -1 to 1
 NEGLIGIBLE = 0.01
 
@@ -44,7 +44,7 @@ class Tracer:
     ) -> Iterator[Hits]:
         """The nearest surface on each ray, then the next on those rays that are not yet blocked."""
         rays, through = np.arange(len(starts)), np.ones(len(starts), np.float32)
-        for _ in range(MOST_LAYERS):
+        for _ in range(MAX_LAYERS):
             found = self.scene.run(starts, directions, output=True)
             hit = np.flatnonzero(found['primID'] >= 0)
             if not len(hit):

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from mmorbit.data.folder import folded, walk
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.folder import folded, walk
 from mmorbit.synthetic.spacecraft.craft import Craft
 from mmorbit.synthetic.spacecraft.own.meshes import MODEL_SUFFIXES, read_craft
 from mmorbit.synthetic.spacecraft.own.parts import label_parts

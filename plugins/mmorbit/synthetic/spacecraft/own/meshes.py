@@ -20,7 +20,7 @@ from mmorbit.synthetic.spacecraft.craft import (
 )
 
 MODEL_SUFFIXES = ('.glb', '.gltf', '.obj', '.stl')
-MOST_BYTES, MOST_TRIANGLES = 2**30, 10_000_000
+MAX_BYTES, MAX_TRIANGLES = 2**30, 10_000_000
 BARE = Material((0.6, 0.6, 0.6))
 PAINTED = Material()  # for a mesh whose colours are in its vertices or faces
 
@@ -41,7 +41,7 @@ class NotingResolver(trimesh.resolvers.FilePathResolver):
 
 
 def read_craft(path: Path, warn: Callable[[str], None]) -> Craft:
-    if path.stat().st_size > MOST_BYTES:
+    if path.stat().st_size > MAX_BYTES:
         raise MMOrbitError(f'{path} is over the limit of 1 GB. Simplify it.')
     resolver = NotingResolver(path)
     try:
@@ -60,8 +60,8 @@ def read_craft(path: Path, warn: Callable[[str], None]) -> Craft:
 def _pieces(scene: trimesh.Scene) -> list[Piece]:
     placed = [(node, *scene.graph[node]) for node in scene.graph.nodes_geometry]
     placed = [one for one in placed if len(getattr(scene.geometry[one[2]], 'faces', ()))]
-    if sum(len(scene.geometry[name].faces) for *_, name in placed) > MOST_TRIANGLES:
-        raise ValueError(f'it is over the limit of {MOST_TRIANGLES:,} triangles')
+    if sum(len(scene.geometry[name].faces) for *_, name in placed) > MAX_TRIANGLES:
+        raise ValueError(f'it is over the limit of {MAX_TRIANGLES:,} triangles')
     pieces = []
     materials: dict[int, Material] = {}
     for node, matrix, name in placed:

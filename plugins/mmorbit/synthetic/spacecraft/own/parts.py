@@ -9,13 +9,13 @@ import numpy as np
 import yaml
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.labels.records import numbers
+from mmorbit.structures import numbers
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft
 from mmorbit.synthetic.spacecraft.own.nearness import group_by_nearness
 
 NAMES, REGIONS = ('meshes', 'materials'), ('x', 'y', 'z', 'sphere')
 KEYS = ('class', *NAMES, *REGIONS, 'gap')
-DEFAULT_GAP, LEAST_GAP = 0.03, 0.005
+DEFAULT_GAP, MIN_GAP = 0.03, 0.005
 ROUNDING = 5e-4  # the preview's list gives three decimals
 HIDDEN = 'hidden'  # the class of what is not to be drawn
 
@@ -57,8 +57,8 @@ def _apply(rule: Rule, craft: Craft) -> None:
     groups = np.zeros(len(chosen), int)
     if 'gap' in rule or not rule.keys() & set(REGIONS):
         (gap,) = numbers([rule.get('gap', DEFAULT_GAP)])
-        if gap < LEAST_GAP:
-            raise ValueError(f'gap must be at least {LEAST_GAP}')
+        if gap < MIN_GAP:
+            raise ValueError(f'gap must be at least {MIN_GAP}')
         groups = group_by_nearness(craft.corners[chosen], gap)
     for group in range(groups.max() + 1):
         craft.add_part(rule['class'].strip(), chosen[groups == group])

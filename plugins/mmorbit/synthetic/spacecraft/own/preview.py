@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from mmorbit.imagery.drawing import COLOURS
+from mmorbit.ops.drawing import COLOURS
 from mmorbit.output_folder import OutputFolder
 from mmorbit.synthetic.spacecraft.craft import BODY, Craft, unit
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards
@@ -21,7 +21,7 @@ SIZE, FAR = 440, 1e4
 SIDES = ((1, 0, 0), (0, 1, 0), (0, 0, 1), (1, 0.8, 0.6))
 PALETTE = to_rgba_array([colour for colour in COLOURS if colour != '#f5f5f5'])[:, :3]
 BACKDROP = np.array([0.16, 0.19, 0.24])
-MOST_LEGEND_ENTRIES = 24
+MAX_LEGEND_ENTRIES = 24
 
 
 def write_preview(craft: Craft, out: OutputFolder, path: Path) -> None:
@@ -31,7 +31,7 @@ def write_preview(craft: Craft, out: OutputFolder, path: Path) -> None:
     for row, sign in zip(figure.subplots(2, len(SIDES)), (1, -1), strict=True):
         for axes, side in zip(row, SIDES, strict=True):
             _draw_view(axes, tracer, sign * unit(np.array(side, float)))
-    if 0 < len(craft.labels) <= MOST_LEGEND_ENTRIES:
+    if 0 < len(craft.labels) <= MAX_LEGEND_ENTRIES:
         patches = [Patch(color=PALETTE[n % len(PALETTE)]) for n in range(len(craft.labels))]
         names = [f'{number} {label}' for number, label in enumerate(craft.labels, 1)]
         for text in figure.legend(patches, names, loc='outside lower center', ncols=8).texts:

@@ -1,0 +1,20 @@
+"""What the commands do, as functions. Each raises `MMOrbitError` for what a user can mend.
+
+PyTorch loads only once a function needs it.
+"""
+
+from mmorbit.api.checking import CheckResult, check
+from mmorbit.api.exporting import ExportResult, export
+from mmorbit.api.testing import TestResult, test
+from mmorbit.api.training import TrainResult, train
+
+__all__ = [
+    'CheckResult',
+    'ExportResult',
+    'TestResult',
+    'TrainResult',
+    'check',
+    'export',
+    'test',
+    'train',
+]

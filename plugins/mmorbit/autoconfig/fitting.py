@@ -1,0 +1,172 @@
+"""A recipe and data, as a checked and fitted config for training."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from mmengine.config import Config
+
+from mmorbit.autoconfig import anchors, fine_tuning, folder, stock
+from mmorbit.autoconfig.loading import as_folder, use_mstar
+from mmorbit.autoconfig.options import Options
+from mmorbit.data.fitting.framing import SIZE_STEP, boxes_at_input, fit_input_size, window_side
+from mmorbit.data.fitting.scale import WINDOW, fit_scale, fit_zoom, longest
+from mmorbit.data.fitting.spacing import window_spacing
+from mmorbit.data.fitting.symmetry import label_offset, sample_patches, shadow_side
+from mmorbit.data.index import DataSource, cached_index
+from mmorbit.data.rule import choose_rule
+from mmorbit.data.summary import check_trainable, short_summary
+from mmorbit.engine.export import dataset_of
+from mmorbit.io.radiometry import Rule, rule_of
+from mmorbit.model_file.portable import ModelDescription, keeps_scale
+from mmorbit.ops.anchors import AnchorLayout, coverage, fit_layout
+from mmorbit.ops.tiling import needs_windows
+from mmorbit.structures import LabelledImage
+from mmorbit.transforms.target_mosaic import MOSAIC_SIDE
+
+POOR_COVERAGE = 0.8
+MAX_MISFIT = 2.5  # between the factor that suits the data and that of a start
+MAX_DECAY_FACTOR = 10
+Say = Callable[[str], None]
+
+
+def fit_recipe(
+    config: Config,
+    options: Options,
+    source: DataSource | None,
+    start: ModelDescription | None,
+    fit: bool | None,
+    say: Say,
+) -> None:
+    """`start` is of a model to fine-tune. With `fit` None, the recipe's `fit_anchors` decides."""
+    recipe_fits = config.pop('fit_anchors', False)
+    magnification = config.pop('magnification', 1)
+    ample_targets, transfer_rate = config.pop('ample_targets', 0), config.pop('transfer_rate', 1)
+    if not source or use_mstar(config, source):
+        if recipe_fits if fit is None else fit:
+            boxes = anchors.sampled_boxes(config)
+            _fit_anchors(config, lambda size: boxes, anchors.layout_of(config).input_size, say)
+        return
+
+    steps = start.preprocessing if start else dataset_of(config, 'test')['pipeline']
+    source = as_folder(source, steps)
+    index = cached_index(source.root, source.labels, source.negatives)
+    rule = choose_rule(index, source.units, source.band, rule_of(steps))
+    check_trainable(index)
+    index.raise_errors()
+    say(short_summary(index, rule))
+    images, is_stock = index.split('train'), stock.is_stock(config)
+    targets = sum(len(image.targets) for image in images)
+    familiar = start if start and fine_tuning.shares_classes(start, index.classes) else None
+    if is_stock:
+        stock.fit_load(config, options, len(images), say)
+    if start:  # its head is only of use with its own anchors
+        config.model = start.network
+    if familiar:
+        fine_tuning.go_gently(config, targets)
+    elif start:
+        config.optim_wrapper.optimizer.lr *= transfer_rate
+    elif ample_targets and not fine_tuning.hook_in(config):  # decay would undo what a start knows
+        factor = min(max(ample_targets / targets, 1), MAX_DECAY_FACTOR)
+        config.optim_wrapper.optimizer.weight_decay *= factor
+    if masks := folder.predicts_masks(config):
+        folder.require_outlines(index)
+
+    if keeps_scale(steps) and not fit:
+        framing, window = _frame_by_factor(config, images, rule, magnification, familiar, say)
+    else:
+        refit = (recipe_fits and not start) if fit is None else fit
+        size, window = _frame_by_size(config, images, refit, say)
+        size = round(magnification * size) if masks else size
+        framing = stock.resize_recipe(config, size) if is_stock else folder.framing_for(size, masks)
+    # A photograph's subject fills the frame, however many pixels the next one has.
+    whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
+    if not whole:
+        config.pixel_spacing = window_spacing(images, window, keeps_scale(framing))
+    split = folder.default_test_split(index, trained_on_it=True)
+    folder.use_folder(
+        config, source, index.classes, rule, framing, None if whole else window, split, is_stock
+    )
+
+
+def _frame_by_factor(
+    config: Config,
+    images: Sequence[LabelledImage],
+    rule: Rule,
+    magnification: float,
+    familiar: ModelDescription | None,
+    say: Say,
+) -> tuple[folder.Steps, int]:
+    """The framing steps, and the side of a window. A `familiar` start keeps its own, if it can."""
+    scale = fit_scale(images)
+    if (
+        familiar
+        and 1 / MAX_MISFIT < (own := familiar.framing[0]['scale_factor']) / scale < MAX_MISFIT
+    ):
+        scale = own
+    if (scale := scale * magnification) != 1:
+        say(f'Images are resized by {scale:g}, to suit the size of their targets.')
+    for step in dataset_of(config, 'train')['pipeline']:
+        if step['type'] == 'TargetMosaic':
+            step.update((familiar.augmentation if familiar else {}) | step)
+            _fit_mosaic(step, images, rule, say)
+            _hold_whole(config, step, scale * longest(images), say)
+    return [{'type': 'Resize', 'scale_factor': scale, 'keep_ratio': True}], round(WINDOW / scale)
+
+
+def _fit_mosaic(
+    step: dict[str, Any], images: Sequence[LabelledImage], rule: Rule, say: Say
+) -> None:
+    patches = sample_patches(images, rule)
+    step.setdefault('zoom', fit_zoom(images))
+    if side := step.setdefault('shadows', shadow_side(patches)):
+        say(f'Shadows fall to the {side} throughout, so the model will expect them there.')
+    else:
+        step.setdefault('label_offset', label_offset(patches))
+
+
+def _hold_whole(config: Config, mosaic: dict[str, Any], length: float, say: Say) -> None:
+    """Enlarge the squares for the longest target, with fewer to a step."""
+    side = min(SIZE_STEP * math.ceil(length / SIZE_STEP + 0.5), WINDOW)
+    if 'side' in mosaic or side <= MOSAIC_SIDE:
+        return
+    loader, mosaic['side'] = config.train_dataloader, side
+    batch = max(round(loader.batch_size * (MOSAIC_SIDE / side) ** 2), 1)
+    if 'samples' in loader.sampler:
+        loader.sampler.samples = loader.sampler.samples * batch // loader.batch_size
+    loader.batch_size = batch
+    say(f'A step sees {batch} square(s) of {side} px, to hold the longest target whole.')
+
+
+def _frame_by_size(
+    config: Config, images: Sequence[LabelledImage], refit: bool, say: Say
+) -> tuple[int, int]:
+    """The sides of the input and of a window."""
+    size = anchors.generator_of(config).get('input_size') or fit_input_size(images)
+    if refit:
+        size = fit_input_size(images)
+        _fit_anchors(config, lambda size: boxes_at_input(images, size), size, say)
+    elif anchors.can_fit(config):
+        layout = anchors.layout_of(config)
+        size = layout.input_size
+        reached = coverage(boxes_at_input(images, size), layout)
+        advice = ' Pass --fit-anchors to reach more.' if reached < POOR_COVERAGE else ''
+        say(f'Anchors reach {_reach(reached, layout)}.{advice}')
+    window = window_side(images, size)
+    if window > size:
+        say(f'Large images are read in windows of {window} px, to hold their targets whole.')
+    return size, window
+
+
+def _fit_anchors(
+    config: Config, boxes_at: Callable[[int], np.ndarray], size: int, say: Say
+) -> None:
+    layouts = anchors.layout_of(config), fit_layout(boxes_at(size), size)
+    before, after = (_reach(coverage(boxes_at(one.input_size), one), one) for one in layouts)
+    anchors.apply_layout(config, layouts[1])
+    say(f'Anchors reach {before} before fitting, and {after} after.')
+
+
+def _reach(share: float, layout: AnchorLayout) -> str:
+    return f'{share:.1%} of targets ({layout.input_size} px input, {len(layout.maps)} maps)'

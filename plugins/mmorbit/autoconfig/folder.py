@@ -1,0 +1,166 @@
+"""Points a recipe at a user's folder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from inspect import signature
+from typing import Any
+
+import numpy as np
+from mmengine.config import Config
+from mmengine.dataset import BaseDataset
+
+from mmorbit.autoconfig.loading import splits_of
+from mmorbit.data.index import DatasetIndex, DataSource
+from mmorbit.datasets import FolderDataset
+from mmorbit.engine.export import dataset_of
+from mmorbit.errors import MMOrbitError
+from mmorbit.io.radiometry import Rule
+from mmorbit.model_file.allowed import components_of
+
+# These depend on the data, so they are replaced; a recipe's other steps are its augmentation.
+FRAMING_STEPS = (
+    'LoadImageFromFile', 'Radiometry', 'LoadAnnotations', 'RandomCrop',
+    'Resize', 'RandomResize', 'Pad', 'PackDetInputs',
+)  # fmt: skip
+# These do their own framing: each one's argument, and the argument of `Resize` that it follows.
+VIEWS = {
+    'RandomView': ('size', 'scale'),
+    'TargetCrop': ('scale', 'scale_factor'),
+    'TargetMosaic': ('scale', 'scale_factor'),
+}
+META_KEYS = (
+    'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
+    'instances', 'window', 'core', 'scene_shape', 'scene_instances', 'upright',
+)  # fmt: skip
+HELPER_VARIABLES = (
+    'load',
+    'labels',
+    'resize',
+    'pack',
+    'dataset',
+    'train_pipeline',
+    'test_pipeline',
+)
+
+Steps = list[dict[str, Any]]
+
+
+def framing_for(size: int, masks: bool) -> Steps:
+    """Mask models pad in their preprocessor: `Pad` lets a box lie wholly outside the image, and
+    mmdet fails to paste that box's mask.
+    """
+    resize = {'type': 'Resize', 'scale': (size, size), 'keep_ratio': True}
+    return [resize] if masks else [resize, {'type': 'Pad', 'size': (size, size)}]
+
+
+def use_folder(
+    config: Config,
+    source: DataSource,
+    classes: Sequence[str],
+    rule: Rule,
+    framing: Steps,
+    window: int | None,
+    test_split: str,
+    stock: bool = False,
+) -> None:
+    """Replace the datasets, their metrics and the number of classes.
+
+    A `stock` recipe keeps its whole training pipeline, which `resize_recipe` has fitted.
+    """
+    reading = [
+        {'type': 'LoadImageFromFile', 'color_type': 'unchanged'},
+        {'type': 'Radiometry', **asdict(rule)},
+    ]
+    masks, pack = predicts_masks(config), {'type': 'PackDetInputs', 'meta_keys': META_KEYS}
+    labels = {'type': 'LoadAnnotations', 'with_mask': masks}
+    steps = {
+        'val': [*reading, labels, *framing, pack],  # the loss needs its labels resized too
+        'test': [*reading, *framing, {'type': 'LoadAnnotations'}, pack],
+    }
+    if stock:
+        steps['train'] = _read_as_ours(config, reading, rule)
+    elif config.get('train_dataloader'):
+        outlines = {**labels, 'with_mask': True, 'poly2mask': masks}
+        steps['train'] = [*reading, outlines, *_augmentation(config, framing), pack]
+    for side in splits_of(config):
+        dataset = {
+            'type': 'FolderDataset',
+            'data_root': str(source.root.resolve()),
+            'negatives': source.negatives and str(source.negatives.resolve()),
+            'labels': asdict(source.labels),
+            'metainfo': {'classes': tuple(classes)},
+            'split': test_split if side == 'test' else side,
+            'window': window,
+            'test_mode': side != 'train',
+            'pipeline': steps[side],
+        }
+        holder = config[f'{side}_dataloader']
+        while stock and side == 'train' and 'dataset' in holder.dataset:  # as YOLOX's mixing
+            holder = holder.dataset
+        holder.dataset = dataset
+    config.setdefault('default_hooks', {})['scenes'] = {'type': 'SceneHook'}
+    config.test_evaluator = {'type': 'MaskF1Metric' if masks else 'ClasswiseCocoMetric'}
+    if config.get('val_dataloader'):
+        config.val_evaluator = {**config.test_evaluator, 'choose_threshold': True}
+    for part in components_of(config.model):
+        if 'num_classes' in part:
+            part['num_classes'] = len(classes)
+    for name in HELPER_VARIABLES:
+        config.pop(name, None)
+
+
+def check_dataset_options(config: Config) -> None:
+    """An option for the recipe's own dataset would reach the folder's as an unknown argument."""
+    known = {'type', *signature(FolderDataset).parameters, *signature(BaseDataset).parameters}
+    for side in splits_of(config):
+        dataset = dataset_of(config, side)
+        if dataset['type'] == 'FolderDataset' and (unknown := sorted(dataset.keys() - known)):
+            raise MMOrbitError(f'The dataset of --data has no setting {unknown[0]}. Leave it out.')
+
+
+def _augmentation(config: Config, framing: Steps) -> Steps:
+    """That of the recipe, followed by `framing` unless it does its own."""
+    recipe = dataset_of(config, 'train')['pipeline']
+    augmentation = [step for step in recipe if step['type'] not in FRAMING_STEPS]
+    views = [step for step in augmentation if step['type'] in VIEWS]
+    for view in views:
+        own, resizing = VIEWS[view['type']]
+        if resizing not in framing[0]:
+            raise MMOrbitError(
+                f"The model sizes its images in a way that this recipe's {view['type']} cannot "
+                'follow. Use the recipe that it was trained with.'
+            )
+        view[own] = np.max(framing[0][resizing]).item()
+    return augmentation if views else augmentation + framing
+
+
+def _read_as_ours(config: Config, reading: Steps, rule: Rule) -> Steps:
+    """Mends each training pipeline, and returns that of the dataset itself."""
+    # Hue and saturation mean nothing in radar, whose floats this step would also spoil.
+    dropped = ('LoadImageFromFile',) if rule.optical else ('LoadImageFromFile', 'YOLOXHSVRandomAug')
+    for part in list(components_of([config.train_dataloader, config.get('custom_hooks')])):
+        for key in part.keys() & {'pipeline', 'switch_pipeline'}:
+            loads = part[key][0]['type'] == 'LoadImageFromFile'
+            kept = [step for step in part[key] if step['type'] not in dropped]
+            part[key] = [{'type': 'LoadRaster'}, reading[1], *kept] if loads else kept
+    return dataset_of(config, 'train')['pipeline']
+
+
+def predicts_masks(config: Config) -> bool:
+    return any(part.get('mask_head') for part in components_of(config.model))
+
+
+def require_outlines(index: DatasetIndex) -> None:
+    for image in index.split('all'):
+        if bare := [target for target in image.targets if not (target.outline or target.crowd)]:
+            raise MMOrbitError(
+                f'{image.file}: its {bare[0].label} has a box but no outline. Outline every '
+                'target, or use a recipe that predicts boxes.'
+            )
+
+
+def default_test_split(index: DatasetIndex, trained_on_it: bool) -> str:
+    """Its own test images; else its validation images; else, if the model never saw it, all."""
+    if index.split('test'):
+        return 'test'
+    return 'val' if trained_on_it or 'val' in index.own_splits else 'all'

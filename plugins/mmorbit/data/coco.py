@@ -1,0 +1,47 @@
+"""The COCO format."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pycocotools import mask
+
+from mmorbit.storage import atomic_path
+from mmorbit.structures import LabelledImage
+
+
+def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str, Any]:
+    """Categories keep the order of `classes`, which is how mmdet numbers them."""
+    annotations: list[dict[str, Any]] = []
+    for image_id, image in enumerate(images, 1):
+        for target in image.targets:
+            x1, y1, x2, y2 = map(float, target.box)
+            runs = {'size': [image.height, image.width], 'counts': target.runs}
+            annotations.append(
+                {
+                    'id': len(annotations) + 1,
+                    'image_id': image_id,
+                    'category_id': classes.index(target.label) + 1,
+                    'bbox': [x1, y1, x2 - x1, y2 - y1],
+                    'area': int(mask.area(runs)) if target.runs else (x2 - x1) * (y2 - y1),
+                    'segmentation': runs
+                    if target.runs
+                    else [list(ring) for ring in target.outline],
+                    'iscrowd': int(target.crowd),
+                }
+            )
+    return {
+        'info': {},
+        'images': [
+            {'id': image_id, 'file_name': image.file, 'width': image.width, 'height': image.height}
+            for image_id, image in enumerate(images, 1)
+        ],
+        'annotations': annotations,
+        'categories': [{'id': number, 'name': name} for number, name in enumerate(classes, 1)],
+    }
+
+
+def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(json.dumps(to_coco(images, classes)))

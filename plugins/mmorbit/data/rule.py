@@ -1,0 +1,32 @@
+"""Settles how a set's images are to be read."""
+
+from pathlib import Path
+
+from mmorbit.data.index import DatasetIndex
+from mmorbit.errors import MMOrbitError
+from mmorbit.io.radiometry import Rule, amended, interpret
+from mmorbit.io.raster import open_raster
+
+
+def choose_rule(
+    index: DatasetIndex, units: str | None, band: str | None, start: Rule | None = None
+) -> Rule:
+    """A model's rule, or else the one that the images suggest, amended by the user's options.
+
+    Images that cannot be read by it join the index's findings.
+    """
+    probes = {image.file: index.probes[image.file] for image in index.images}
+    mostly_colour = 2 * sum(probe.colour for probe in probes.values()) > len(probes)
+    rule = start or Rule(optical=mostly_colour and not band)
+    rule = amended(rule, units, band, any(probe.floating for probe in probes.values()))
+
+    for file, probe in probes.items():
+        if probe.colour and not rule.optical and not rule.band:
+            index.findings.warn('colour image', file, 'is in colour among SAR images; read as grey')
+        if rule.band or not probe.plain:
+            try:
+                with open_raster(Path(file)) as raster:
+                    interpret(raster.sample(), raster.bands, rule, 'the image')
+            except MMOrbitError as error:
+                index.findings.error('needs an option', file, str(error))
+    return rule

@@ -1,0 +1,52 @@
+"""Precision, recall and F1 of instance masks."""
+
+from typing import Any
+
+from mmdet.registry import METRICS
+from mmengine.logging import MessageHub
+
+from mmorbit.engine.metrics.boxes import ClasswiseCocoMetric
+from mmorbit.evaluation.outcomes import confusion_matrix, outcomes, pooled_rates
+from mmorbit.evaluation.scores import DEFAULT_THRESHOLD, best_threshold, evaluate, summarize
+
+MODEL_THRESHOLD = 'model_threshold'  # the message hub's entry for that of the loaded weights
+
+
+@METRICS.register_module()
+class MaskF1Metric(ClasswiseCocoMetric):
+    """Adds `mask_AP`, `mask_AP50`, `precision`, `recall`, `F1` and `confusion` to the box scores.
+
+    A match is the same class at mask IoU 0.5, and counts are pooled over the classes. `confusion`
+    has the truth by row and detections by column, with the background last in both.
+
+    Args:
+        threshold: The least score that counts, unless `choose_threshold` is set. By default it is
+            the one that validation chose for the loaded checkpoint.
+        least_pixels: Smaller parts are ignored in the counts, with the detections that match them
+            and unmatched detections as small. AP covers parts of every size.
+    """
+
+    def __init__(
+        self, threshold: float | None = None, least_pixels: int = 20, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.threshold, self.least_pixels = threshold, least_pixels
+
+    def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:
+        if 'segm' not in found:
+            raise ValueError('MaskF1Metric needs a model that predicts masks.')
+        classes = self.dataset_meta['classes']
+        metrics: dict[str, Any] = summarize(evaluate(truth, found['bbox']), classes)
+        masks = self.evaluation = evaluate(truth, found['segm'], 'segm', self.least_pixels)
+        for key, value in summarize(masks, classes).items():
+            if key.startswith('AP'):
+                metrics[f'mask_{key}'] = value
+
+        threshold = best_threshold(masks) if self.choose_threshold else self.threshold
+        if threshold is None:
+            hub = MessageHub.get_current_instance()
+            threshold = hub.get_info(MODEL_THRESHOLD, DEFAULT_THRESHOLD)
+        matrix = confusion_matrix(outcomes(masks, threshold), len(classes))
+        return (
+            metrics | pooled_rates(matrix) | {'threshold': threshold, 'confusion': matrix.tolist()}
+        )

@@ -1,0 +1,1 @@
+"""What a report shows of a run's datasets and results."""

@@ -1,0 +1,79 @@
+"""8-bit arithmetic for an exported model, and what it costs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import quantization, set_default_logger_severity
+
+from mmorbit.data.coco import to_coco
+from mmorbit.detector import Detector
+from mmorbit.evaluation.scores import evaluate, summarize
+from mmorbit.exporting.writing import hushed
+from mmorbit.inference.onnx_backend import OnnxBackend
+from mmorbit.inference.writers.records import coco_fields
+from mmorbit.ops.tiling import centred_in
+from mmorbit.structures import LabelledImage
+
+CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
+# Scores, boxes and masks stay in float32.
+LAYERS = re.compile(r'network/model\.(backbone|neck|bbox_head\.hidden|mask_head\.(coarse|fine))\b')
+ERRORS_ONLY = 3
+OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
+
+
+class Samples(quantization.CalibrationDataReader):
+    """A window around a target of each of some images."""
+
+    def __init__(self, detector: Detector, images: Sequence[LabelledImage]) -> None:
+        self.inputs = self._inputs(detector, images[:: -(-len(images) // CALIBRATION_IMAGES)])
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.inputs, None)
+
+    @staticmethod
+    def _inputs(detector: Detector, images: Sequence[LabelledImage]) -> Iterator[dict]:
+        network = OnnxBackend(detector.path, detector.description, threshold=1)
+        for image in images:
+            box = image.targets[0].box if image.targets else image.extent
+            with detector.open(Path(image.file), image.file) as scene:
+                centre = np.tile(np.reshape(box, (2, 2)).mean(axis=0), 2)
+                yield network.inputs(scene.read(scene.around(centre, CALIBRATION_SIDE / 2)))
+
+
+def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> None:
+    """`detector` runs the float32 export."""
+    graph = onnx.load(detector.path)
+    set_default_logger_severity(ERRORS_ONLY)
+    with hushed():
+        quantization.quantize_static(
+            graph,
+            out,
+            Samples(detector, images),
+            op_types_to_quantize=OPERATIONS,
+            nodes_to_quantize=[node.name for node in graph.graph.node if _is_layer(node)],
+            per_channel=True,
+            reduce_range=True,  # full 8-bit weights overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+        )
+
+
+def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
+    """Of masks, if the model gives them."""
+    found = [
+        coco_fields(one, image.height, image.width)
+        | {'image_id': number, 'category_id': detector.classes.index(one.label) + 1}
+        for number, image in enumerate(images, 1)
+        for one in detector(image.file)
+        if centred_in(np.array([one.box]), image.extent).all()  # a lone scene validates on a part
+    ]
+    kind = 'segm' if found and 'segmentation' in found[0] else 'bbox'
+    return summarize(evaluate(to_coco(images, detector.classes), found, kind), detector.classes)[
+        'AP'
+    ]
+
+
+def _is_layer(node: onnx.NodeProto) -> bool:
+    return node.op_type in OPERATIONS and bool(LAYERS.match(node.name))

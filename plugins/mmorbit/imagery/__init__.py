@@ -1,1 +1,0 @@
-"""Files to arrays, and plain functions over those arrays."""

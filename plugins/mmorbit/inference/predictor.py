@@ -1,0 +1,177 @@
+"""From an image of any size to its detections."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.inference.detections import Detection
+from mmorbit.inference.measuring import measured
+from mmorbit.inference.regions import Region, search_area
+from mmorbit.inference.scanning import Network, Watcher, scan
+from mmorbit.inference.scene import Scene, open_imagery
+from mmorbit.inference.sources import Source
+from mmorbit.io.radiometry import UNITS
+from mmorbit.io.raster import MAX_PICTURE_PIXELS
+from mmorbit.model_file.portable import ModelDescription
+from mmorbit.ops.tiling import longer_side
+
+SCALES = (1 / 8, 8)
+MIN_SIDE = 256  # of the windows that a crowd is cut into
+COARSEST = 4  # times the model's spacing
+RANGES = {
+    'score_thr': (0, 1),
+    'scale': SCALES,
+    'shore_buffer': (0, 100_000),
+    'min_length': (0, math.inf),
+    'max_length': (0, math.inf),
+}
+IN_METRES = ('shore_buffer', 'min_length', 'max_length')
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`mmorbit predict`'s options; docs/predict.md explains them."""
+
+    score_thr: float | None = None
+    scale: float | None = None
+    units: str | None = None
+    band: str | None = None
+    aoi: str | Path | None = None
+    exclude: str | Path | None = None
+    shore_buffer: float = 0
+    min_length: float | None = None
+    max_length: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in RANGES.items():
+            if (value := getattr(self, name)) is not None and not low <= value <= high:
+                raise MMOrbitError(f'{option(name)} is {value}. Give {low:g} to {high:g}.')
+        if self.units not in (None, 'optical', *UNITS):
+            raise MMOrbitError(f'--units is {self.units}. Give {", ".join(UNITS)} or optical.')
+        if self.shore_buffer and not self.exclude:
+            raise MMOrbitError('--shore-buffer widens an excluded area. Add --exclude.')
+        for path in filter(None, (self.aoi, self.exclude)):
+            if not Path(path).is_file():
+                raise MMOrbitError(f'No file at {path}. Check the path.')
+
+
+class Predictor:
+    """Tiling, merging and measuring over a `backend`, which finds the targets in one window."""
+
+    backend: Callable[..., list[Detection]]
+
+    def __init__(self, description: ModelDescription, settings: Settings) -> None:
+        self.description, self.settings, self.classes = description, settings, description.classes
+        self.threshold = description.threshold if settings.score_thr is None else settings.score_thr
+        paths = (settings.aoi, settings.exclude)
+        self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
+
+    def __call__(self, image: str | Path | np.ndarray) -> list[Detection]:
+        is_array = isinstance(image, np.ndarray)
+        with (
+            nullcontext(image)
+            if is_array
+            else Source(Path(str(image)), self.settings.band).file() as file,
+            self.open(file, 'The array' if is_array else str(image)) as scene,  # type: ignore[arg-type]
+        ):
+            found = self.detect(scene)
+        if scene.crowded:
+            warnings.warn(self.crowding(scene), stacklevel=2)
+        return found
+
+    def crowding(self, scene: Scene) -> str:
+        return (
+            f'{scene.name} may hold more targets: the model gives at most '
+            f'{self.description.max_per_img} for a window. Raise --score-thr or --scale.'
+        )
+
+    @contextmanager
+    def open(self, image: Path | np.ndarray, name: str, upright: bool = True) -> Iterator[Scene]:
+        with open_imagery(image, upright) as opened:
+            yield Scene(name, *opened, self.description, self.settings.units, self.settings.band)
+
+    def detect(self, scene: Scene, watch: Watcher = lambda *_: None) -> list[Detection]:
+        settings, place = self.settings, scene.georeference
+        if not place and (given := [name for name in IN_METRES if getattr(settings, name)]):
+            raise MMOrbitError(
+                f'{scene.name} is not georeferenced, and {option(given[0])} is in metres.'
+            )
+        buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
+        area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
+        shortest, longest = settings.min_length or 0, settings.max_length or math.inf
+        sized = measured(self.find(scene, area, watch), scene)
+        return [one for one in sized if shortest <= (one.length or 0) <= longest]
+
+    def find(
+        self, scene: Scene, area: shapely.Geometry | None, watch: Watcher = lambda *_: None
+    ) -> list[Detection]:
+        """Those centred in `area`, the best first."""
+        any_size, side = self.description.keeps_scale, self._window_side(scene)
+        network = self._network_for(
+            side or self.description.window or self.description.input_size, scene
+        )
+        if side:
+            found = scan(scene, network, side, any_size, area, watch)
+        else:
+            watch(scene.extent, pixels := scene.read(scene.extent), 1)
+            found = self._seen(scene, pixels, (scene.height, scene.width)) if pixels.any() else []
+        side = min(filter(None, (side, longer_side(scene.extent))))
+        while any_size and scene.crowded and (side := side // 2) >= MIN_SIDE:
+            scene.crowded = False
+            found = scan(scene, network, side, any_size, area, lambda *_: None)
+        inside = [one for one in found if area is None or shapely.intersects_xy(area, *one.centre)]
+        return sorted(inside, key=lambda one: -one.score)
+
+    def _seen(self, scene: Scene, *window: Any, **more: Any) -> list[Detection]:
+        found = self.backend(*window, **more)
+        if len(found) >= (self.description.max_per_img or math.inf):
+            scene.crowded = True
+        return found
+
+    def _network_for(self, side: int, scene: Scene) -> Network:
+        """It takes windows of this side for the model's own."""
+        model, network = self.description, partial(self._seen, scene)
+        shrinking = side / (model.window or model.input_size)
+
+        def look(image: np.ndarray) -> list[Detection]:
+            height, width = shape = image.shape[:2]
+            if shrinking > 2:  # the network's own resizing would skip pixels
+                from scipy.ndimage import uniform_filter  # slow to import
+
+                image = uniform_filter(image, (int(shrinking) | 1,) * 2 + (1,))
+            if model.keeps_scale:
+                return network(image, shape, zoom=1 / shrinking)
+            return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
+
+        return look
+
+    def _window_side(self, scene: Scene) -> int | None:
+        """In the scene's pixels. None takes the image whole, as the model's training did."""
+        model, scale = self.description, self.settings.scale
+        if not scale and model.spacing and scene.georeference:
+            spacing = scene.georeference.spacing()
+            if not SCALES[0] <= (scale := spacing / model.spacing) <= COARSEST:
+                raise MMOrbitError(
+                    f"{scene.name} has pixels of {spacing:.3g} m, too far from the model's "
+                    f'{model.spacing:.3g} m for its targets to show. Pass --scale to try anyway.'
+                )
+        if scale:
+            return round((model.window or model.input_size) / scale)
+        if model.window and (longer_side(scene.extent) > model.window or model.stretches):
+            return model.window
+        if scene.width * scene.height > MAX_PICTURE_PIXELS:
+            raise MMOrbitError(f'{scene.name} is too large to take whole. Pass --scale 1.')
+        return None
+
+
+def option(name: str) -> str:
+    return '--' + name.replace('_', '-')

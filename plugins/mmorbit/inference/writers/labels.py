@@ -1,0 +1,94 @@
+"""Detections as labels for a person to correct."""
+
+import hashlib
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmorbit.data.coco import to_coco
+from mmorbit.inference.inputs import DATASET
+from mmorbit.inference.sources import Source
+from mmorbit.inference.writers.records import Record
+from mmorbit.io.gdal import local_sources, open_with_gdal
+from mmorbit.output_folder import OutputFolder
+from mmorbit.storage import digest
+from mmorbit.structures import LabelledImage, Target
+
+
+def write_labels(
+    out: OutputFolder, label_format: str, records: Mapping[Source, Record], classes: Sequence[str]
+) -> list[Path]:
+    """Returns the files that were left alone, because someone has changed them."""
+    images = {}
+    for source, one in records.items():
+        name, targets = _place_image(out, source), tuple(map(_target, one['detections']))
+        images[name] = LabelledImage(name, one['width'], one['height'], targets)
+    if label_format == 'coco':
+        files = {'annotations.json': to_coco(list(images.values()), classes)}
+    else:
+        files = {f'{Path(name).stem}.json': _labelme(image) for name, image in images.items()}
+    edited = []
+    for name, content in files.items():
+        if os.path.lexists(path := out.path / DATASET / name) and not out.wrote(path):
+            edited.append(path)
+        else:
+            out.write_json(path, content)
+    return edited
+
+
+def _place_image(out: OutputFolder, source: Source) -> str:
+    """A copy, named by its content: a corrected label keeps its image whatever moves or changes."""
+    with source.file() as file:
+        linked = out.path / DATASET / f'{source.stem}-{source.tag}{file.suffix}'
+        if os.path.exists(linked):  # from before there were copies, and its labels may be corrected
+            return linked.name
+        virtual = file.suffix.lower() == '.vrt'
+        content = ''.join(map(digest, local_sources(file) if virtual else [file]))
+        tag = hashlib.sha256(content.encode()).hexdigest()[:8]
+        path = linked.with_name(f'{source.stem}-{tag}{".tif" if virtual else file.suffix}')
+        if not os.path.lexists(path):
+            with out.writing(path) as scratch:
+                if virtual:
+                    _flatten(file, scratch)
+                else:
+                    file.copy(scratch)
+    return path.name
+
+
+def _flatten(vrt: Path, tiff: Path) -> None:
+    from rasterio.shutil import copy
+
+    with open_with_gdal(vrt) as dataset:
+        copy(dataset, tiff, driver='GTiff', tiled=True, bigtiff='if_safer')
+
+
+def _target(entry: dict[str, Any]) -> Target:
+    x, y, width, height = entry['bbox']
+    outline = tuple(map(tuple, entry.get('outline', ())))
+    return Target(entry['label'], (x, y, x + width, y + height), outline)
+
+
+def _labelme(image: LabelledImage) -> dict[str, Any]:
+    shapes = [
+        {
+            'label': target.label,
+            'points': np.reshape(points, (-1, 2)).tolist(),
+            'group_id': number if len(target.outline) > 1 else None,
+            'shape_type': 'polygon' if target.outline else 'rectangle',
+            'flags': {},
+        }
+        for number, target in enumerate(image.targets)
+        for points in target.outline or [target.box]
+    ]
+    return {
+        'version': '5.0.0',
+        'flags': {},
+        'shapes': shapes,
+        'imagePath': image.file,
+        'imageData': None,
+        'imageHeight': image.height,
+        'imageWidth': image.width,
+    }

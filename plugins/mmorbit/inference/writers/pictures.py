@@ -1,0 +1,84 @@
+"""A scene with its detections drawn, and a sheet of crops for checking them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from mmorbit.inference.detections import Detection
+from mmorbit.inference.scene import Scene
+from mmorbit.ops.drawing import draw_boxes, font_of
+from mmorbit.structures import Window
+
+OVERVIEW_SIDE, MIN_MARK, MAX_CAPTIONS = 2048, 6, 50
+CROP, CAPTION, COLUMNS, MAX_CROPS = 160, 18, 10, 500
+
+
+class Overview:
+    """Put together from the windows as they are read, so the scene is read only once."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene, self.zoom = scene, min(OVERVIEW_SIDE / max(scene.extent), 1)
+        self.picture = Image.new('RGB', self._shrunk(scene.extent)[2:])
+
+    def add(self, window: Window, pixels: np.ndarray) -> None:
+        x1, y1, x2, y2 = self._shrunk(window)
+        step = max(int(0.25 / self.zoom), 1)  # leaves 16 or more pixels to average
+        shown = _shown(pixels[::step, ::step], self.scene)
+        self.picture.paste(shown.resize((x2 - x1, y2 - y1), Image.Resampling.BOX), (x1, y1))
+
+    def marked(self, found: Sequence[Detection], classes: Sequence[str]) -> Image.Image:
+        boxes = np.reshape([one.box for one in found], (-1, 4)) * self.zoom
+        spare = (MIN_MARK - boxes[:, 2:] + boxes[:, :2]).clip(min=0) / 2
+        labels = [classes.index(one.label) for one in found]
+        captions = [_caption(one) for one in found] if len(found) <= MAX_CAPTIONS else []
+        outlined = found if self.zoom > 0.25 else []
+        masks = (_mask_in(one, self.scene.extent) for one in outlined if one.mask is not None)
+        marks = boxes + np.hstack([-spare, spare])
+        return draw_boxes(self.picture, marks, labels, captions, masks=masks)
+
+    def _shrunk(self, window: Window) -> Window:
+        x1, y1 = (int(value * self.zoom) for value in window[:2])
+        x2, y2 = (int(np.ceil(value * self.zoom)) for value in window[2:])
+        return x1, y1, x2, y2
+
+
+def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str]) -> Image.Image:
+    """In the order of the tables; of very many, the last, which are the least sure."""
+    shown = found[-MAX_CROPS:]
+    size = (CROP * min(len(shown), COLUMNS), (CROP + CAPTION) * -(-len(shown) // COLUMNS))
+    sheet, font = Image.new('RGB', size), font_of(13)
+    for number, one in enumerate(shown):
+        box = np.array(one.box)
+        reach = max(0.7 * max(box[2:] - box[:2]), 16)
+        window = scene.around(np.tile(one.centre, 2), reach)
+        crop = _shown(scene.read(window), scene)
+        zoom = (CROP - 2) / max(crop.size)
+        crop = crop.resize([max(round(side * zoom), 1) for side in crop.size])
+        masks = [] if one.mask is None else [_mask_in(one, window)]
+        inside, label = zoom * (box[None] - window[:2] * 2), classes.index(one.label)
+        x, y = CROP * (number % COLUMNS), (CROP + CAPTION) * (number // COLUMNS)
+        sheet.paste(draw_boxes(crop, inside, [label], min_side=0, masks=masks), (x, y + CAPTION))
+        place = '{:.0f}, {:.0f}'.format(*one.centre)
+        ImageDraw.Draw(sheet).text((x + 2, y + 2), _caption(one), 'white', font)
+        ImageDraw.Draw(sheet).text(
+            (x + 2, y + CROP), place, 'white', font, stroke_width=1, stroke_fill='black'
+        )
+    return sheet
+
+
+def _caption(found: Detection) -> str:
+    return f'{found.label} {found.score:.2f}'
+
+
+def _mask_in(found: Detection, window: Window) -> np.ndarray:
+    x1, y1, x2, y2 = np.subtract(window, found.mask_corner * 2).tolist()
+    return np.asarray(Image.fromarray(np.asarray(found.mask)).crop((x1, y1, x2, y2)))
+
+
+def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
+    if scene.reading.logarithmic:
+        return Image.fromarray(pixels[..., 0])
+    if scene.reading.units == 'optical':
+        return Image.fromarray(pixels[..., ::-1].astype(np.uint8))
+    return Image.fromarray(np.sqrt(255 * pixels[..., 0]).astype(np.uint8))  # lifts the clutter

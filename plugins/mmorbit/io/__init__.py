@@ -1,0 +1,1 @@
+"""Reading images: their pixels, their place on the map, and what their values mean."""

@@ -1,1 +1,0 @@
-"""Labels: one in-memory form, the formats that map to it, and splits."""

@@ -1,0 +1,1 @@
+"""Weight files: ImageNet starts and the portable model."""

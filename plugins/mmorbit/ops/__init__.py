@@ -1,0 +1,1 @@
+"""Geometry, tiling and drawing, as plain functions over arrays."""
