@@ -131,4 +131,4 @@ def test_a_start_lowers_the_rate_for_its_own_classes_and_raises_it_for_others(
         capsys.readouterr()
         run('config', config, '--data', data, '--from', trained)
         rates.append(Config.fromstring(capsys.readouterr().out, '.py').optim_wrapper.optimizer.lr)
-    assert rates == pytest.approx([0.0002, 0.04])
+    assert rates == pytest.approx([0.01 * 18 / 1000, 0.04])

@@ -9,7 +9,7 @@ from mmorbit.data.classes import class_key
 from mmorbit.model_file.portable import ModelDescription
 
 AMPLE_TARGETS = 1000  # with these, it may move as fast as a fresh run
-MIN_RATE_SHARE = 0.02
+MIN_RATE_SHARE = 0.005
 FEW_TARGETS = 300  # fewer give a worse picture of a set than the start has
 
 
