@@ -16,6 +16,12 @@ from mmorbit.data.index import index_folder
 
 ROOT = Path(__file__).parents[1]
 multiprocessing.set_forkserver_preload(['mmorbit.plugins'])  # whichever test starts that server
+SLOW = ('test_stock_models', 'installed', 'exporting', 'test_faults', 'test_distributed', 'cli')
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files go first, so that the two workers end together."""
+    items.sort(key=lambda item: not any(name in item.nodeid.partition('::')[0] for name in SLOW))
 
 
 @pytest.fixture(scope='session', autouse=True)

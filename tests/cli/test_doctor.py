@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from importlib import metadata
+from importlib.util import find_spec
 
 import torch
 
@@ -18,7 +19,8 @@ def test_a_sound_stack_is_described(capsys, monkeypatch):
     assert main(['doctor']) == 0
     report = capsys.readouterr().out
     assert torch.__version__.split('+')[0] in report and 'float32 on' in report
-    assert 'ExecutionProvider' in report and 'mend' not in report
+    back_end = 'ExecutionProvider' if find_spec('onnxruntime') else 'predict takes PyTorch'
+    assert back_end in report and 'mend' not in report
 
 
 def test_it_passes_on_no_warning_that_users_cannot_act_on():
@@ -37,6 +39,7 @@ def test_opencv_that_does_not_load_has_a_remedy():
     assert result.returncode == 1 and 'opencv-python-headless' in result.stdout.split('mend it')[1]
 
 
-def test_no_stack_is_no_fault():
+def test_no_stack_is_a_fault_only_without_onnxruntime():
     result = doctor_without('torch', 'torchvision', 'mmengine', 'mmcv', 'mmdet')
-    assert result.returncode == 0 and 'only check, render and exported' in result.stdout
+    assert result.returncode == (0 if find_spec('onnxruntime') else 1)
+    assert 'only check, render and exported' in result.stdout

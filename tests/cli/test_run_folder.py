@@ -49,6 +49,7 @@ def test_a_resume_keeps_what_was_edited(tiny_config, tiny_run, tmp_path):
 
 
 def test_an_export_replaces_only_an_export(tmp_path, error_line):
+    pytest.importorskip('onnxruntime')
     (theirs := tmp_path / 'model.onnx').write_text('theirs')
     assert 'is in the way' in error_line('export', 'sar-ships', '--out', theirs)
     assert theirs.read_text() == 'theirs'

@@ -112,6 +112,7 @@ def test_scarce_targets_raise_the_decay_of_a_fresh_run(config, ships, trained, c
 
 
 def test_int8_is_kept_only_if_it_scores_as_well(trained, ships, tmp_path, monkeypatch, capsys):
+    pytest.importorskip('onnxruntime')
     sizes = []
     for allowed in (-100, 20):
         monkeypatch.setattr('mmorbit.exporting.MAX_AP_LOST', allowed)

@@ -28,6 +28,7 @@ def test_spacecraft_parts_outlines_the_wings_of_new_spacecraft(tmp_path, monkeyp
 
 
 def test_sar_ships_finds_ships_and_its_export_is_current(hulls):
+    pytest.importorskip('onnxruntime')
     ships = [(40, 50, 80, 62), (300, 200, 312, 236), (200, 100, 212, 106)]
     found = mmorbit.Detector('sar-ships')(hulls(ships))
     assert np.allclose(sorted(one.box for one in found), sorted(ships), atol=4)

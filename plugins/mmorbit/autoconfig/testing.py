@@ -137,8 +137,8 @@ def _test_on_folder(
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)
     window = stored or (None if masks else max(framing[0].get('scale', [WINDOW])))
-    config.train_dataloader = config.train_cfg = config.optim_wrapper = config.param_scheduler = (
-        None
+    config.update(
+        dict.fromkeys(('train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler'))
     )
     folder.use_folder(config, source, classes, rule, framing, window, split)
 

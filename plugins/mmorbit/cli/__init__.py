@@ -4,11 +4,11 @@ import argparse
 import io
 import logging
 import sys
-import warnings
 from collections.abc import Sequence
 
 from mmorbit import __version__
 from mmorbit.cli import check, config, doctor, export, predict, render, test, train
+from mmorbit.compat.requirements import ignore_stack_warnings
 from mmorbit.errors import MMOrbitError
 
 COMMANDS = {
@@ -35,8 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors='backslashreplace')  # names come in any script
-    # mmdet's use of older torch interfaces is nothing that its users can mend.
-    warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
+    ignore_stack_warnings()
     logging.raiseExceptions = False  # on a full disk, each log line would print a traceback
     try:
         COMMANDS[options.command].run(options)

@@ -66,8 +66,7 @@ def run(options: argparse.Namespace) -> None:
             for path in write_labels(batch.out, options.format, records, detector.classes):
                 print(f'Kept {path}, which is not as mmorbit wrote it.')
     counts = Counter(one.outcome for one in outcomes)
-    if counts['merged'] or counts['skipped']:
-        passed = f'{counts["merged"]} file(s) merged into a scene and {counts["skipped"]} skipped'
-        print(f'{passed}: see {options.out / INPUTS}')
+    if passed := [f'{counts[kind]} {kind}' for kind in ('merged', 'skipped') if counts[kind]]:
+        print(f'Other inputs, {" and ".join(passed)}: see {options.out / INPUTS}')
     if failed := counts['failed']:
         raise MMOrbitError(f'{failed} of {failed + counts["read"]} scene(s) failed.')

@@ -1,5 +1,6 @@
 """Checks that an mmdet stack is installed, whichever distribution it came from."""
 
+import warnings
 from contextlib import suppress
 from importlib.util import find_spec
 from pickle import UnpicklingError
@@ -8,6 +9,12 @@ from mmorbit.compat import finder
 from mmorbit.errors import MMOrbitError
 
 STACK = ('torch', 'torchvision', 'mmengine', 'mmcv', 'mmdet')
+
+
+def ignore_stack_warnings() -> None:
+    """mmdet's use of older torch interfaces is nothing that its users can mend."""
+    warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
+    warnings.filterwarnings('ignore', 'torch.meshgrid')
 
 
 def require_stack(*also: str) -> None:

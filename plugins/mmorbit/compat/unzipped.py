@@ -13,6 +13,7 @@ from typing import IO, Any
 import torch
 from torch import Tensor
 
+COUNT_BYTES = 8
 STORAGE_TYPES = {
     'Float': torch.float32, 'Double': torch.float64, 'Half': torch.float16,
     'BFloat16': torch.bfloat16, 'Long': torch.int64, 'Int': torch.int32, 'Short': torch.int16,
@@ -54,7 +55,7 @@ def read_unzipped(path: Path) -> dict[str, Any]:
         if magic != torch.serialization.MAGIC_NUMBER or sorted(keys) != sorted(storages):
             raise pickle.UnpicklingError('it is no checkpoint')
         for key in keys:
-            file.seek(8, os.SEEK_CUR)
-            if file.readinto(raw := storages[key].view(torch.uint8).numpy().data) != len(raw):
+            raw = storages[key].view(torch.uint8).numpy().data
+            if len(file.read(COUNT_BYTES)) + file.readinto(raw) != COUNT_BYTES + len(raw):
                 raise EOFError
     return content

@@ -7,8 +7,8 @@ from typing import Any
 from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
-# Warnings that ask nothing of the user; the second is given for each frozen weight.
-NOISE = ('will be deprecated', 'is skipped since its requires_grad=False')
+# Warnings that ask nothing of the user; the last two are given for each frozen or shared weight.
+NOISE = ('will be deprecated', 'is skipped since its requires_grad=False', 'is duplicate')
 
 
 class QuietRunner(Runner):

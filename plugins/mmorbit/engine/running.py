@@ -12,6 +12,7 @@ from mmengine.config import Config
 from mmengine.runner import Runner
 
 from mmorbit.compat.distributed import end_launch, prepare_launch
+from mmorbit.compat.requirements import ignore_stack_warnings
 from mmorbit.engine.access import bare_model
 from mmorbit.engine.loop import BudgetedTrainLoop
 from mmorbit.engine.metrics.masks import MODEL_THRESHOLD
@@ -81,8 +82,7 @@ def run_test(
 @contextmanager
 def _running(config: Config) -> Iterator[Runner]:
     with warnings.catch_warnings():
-        # mmdet's use of older torch interfaces is nothing that its users can mend.
-        warnings.filterwarnings('ignore', module=r'mm(engine|cv|det)\.')
+        ignore_stack_warnings()
         prepare_launch(config)
         runner = RUNNERS.build(config) if 'runner_type' in config else QuietRunner.from_cfg(config)
         if not any(isinstance(hook, SceneHook) for hook in runner.hooks):

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +33,16 @@ REMOTE = re.compile(r'[/\\]vsi|.*://|\w{2,}:|.*<', re.DOTALL)
 
 @contextmanager
 def open_with_gdal(path: Path) -> Iterator[Any]:
+    local_sources(path)
+    with offline(), _opened(path) as dataset:
+        yield dataset
+
+
+def _opened(path: Path) -> Any:
     import rasterio  # slow to load, and a JPEG does without
 
     warnings.simplefilter('ignore', rasterio.errors.NotGeoreferencedWarning)
-    local_sources(path)
-    with offline(), rasterio.open(path.absolute(), driver=DRIVERS.get(path.suffix.lower())) as file:
-        yield file
+    return rasterio.open(path.absolute(), driver=DRIVERS.get(path.suffix.lower()))
 
 
 def offline() -> AbstractContextManager:
@@ -54,16 +58,11 @@ def files_of(path: Path) -> list[Path]:
     """All that an image's pixels and place depend on: sources at any depth, and world files."""
     if path.suffix.lower() not in DRIVERS:
         return [path]
-    import rasterio
-
     files = dict.fromkeys(sources := local_sources(path))
-    with offline():
-        for source in sources:
-            try:
-                with rasterio.open(source, driver=DRIVERS.get(source.suffix.lower())) as dataset:
-                    files |= dict.fromkeys(map(Path, dataset.files))
-            except rasterio.RasterioIOError:  # raw values, or a fault that reading will name
-                continue
+    for source in sources:
+        # What does not open holds raw values, or has a fault that reading will name.
+        with offline(), suppress(OSError), _opened(source) as dataset:
+            files |= dict.fromkeys(map(Path, dataset.files))
     return [file for file in files if file.is_file()]
 
 
