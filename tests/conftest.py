@@ -66,7 +66,8 @@ def error_line(capsys):
     def run(*arguments):
         capsys.readouterr()
         assert main([str(argument) for argument in arguments]) == 1
-        (line,) = capsys.readouterr().err.splitlines()
+        lines = capsys.readouterr().err.splitlines()
+        (line,) = (one for one in lines if not one.endswith(' left'))  # progress aside
         return line
 
     return run

@@ -35,7 +35,6 @@ def train(tiny_config, tmp_path, monkeypatch):
 
     def run(settings, folder='run', losses=(), crash_at=None):
         config = load_config(tiny_config, settings, str(tmp_path / folder))
-        config._format_python_code = False  # yapf would take most of the time
         runner, script, started = (
             QuietRunner.from_cfg(config),
             Script(losses, clock, crash_at),

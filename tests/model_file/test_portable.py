@@ -8,6 +8,7 @@ from safetensors.torch import load_file, save_file
 
 from mmorbit.engine.trained import open_trained
 from mmorbit.errors import MMOrbitError
+from mmorbit.model_file.allowed import check_components
 from mmorbit.model_file.portable import locate_model, read_description
 
 
@@ -36,6 +37,8 @@ def test_the_file_holds_the_best_model_and_its_description(tiny_run):
         ('network.backbone.style', '__import__("os")', 'style'),
         ('network.backbone.style', ['a/b'], 'style'),
         ('network.backbone', {'type': 'TimmBackbone', 'model_name': 'hf-hub:a/b'}, 'model_name'),
+        ('network.train_cfg', {"a': exit(), 'b": 1}, 'exit'),
+        ('augmentation', {'zoom': {"a': exit(), 'b": 1}}, 'exit'),
         ('network.teacher_config', 'evil', 'teacher_config'),
         ('network.backbone.pretrained', True, 'pretrained'),
         ('preprocessing', [{'type': 'Lambda'}], 'Lambda'),
@@ -70,3 +73,9 @@ def test_a_shipped_name_gives_way_to_the_users_own_run(tmp_path, monkeypatch):
         assert locate_model(Path('a')) == path
     with pytest.raises(MMOrbitError, match=r'No model at b\. Check the path, use a,'):
         read_description(locate_model(Path('b')))
+
+
+def test_only_text_can_name_a_path():
+    check_components(dict(type='SwinTransformer', drop_path_rate=0.2), Path('a'))
+    with pytest.raises(MMOrbitError, match='weight_path'):
+        check_components(dict(type='SwinTransformer', weight_path='beside'), Path('a'))

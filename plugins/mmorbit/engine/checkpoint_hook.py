@@ -20,7 +20,7 @@ from mmorbit.evaluation.scores import DEFAULT_THRESHOLD
 from mmorbit.storage import atomic_path
 
 RUN_ID = f'{RESUMED_PREFIX}run_id'
-AP_BY_CHANCE = 15  # the gain that one validation target may show with none behind it
+AP_BY_CHANCE = 15  # of a lone target, which gains 10 by passing one more IoU threshold
 
 
 @HOOKS.register_module()
@@ -85,7 +85,7 @@ class RunCheckpointHook(Hook):
         if math.isfinite(score) and (self.best is None or self.sign * (score - self.best) > 0):
             self.best = score
             if not runner.iter and str(self.monitor).endswith('AP'):  # that of a fine-tune's start
-                self.best += AP_BY_CHANCE / math.sqrt(metrics.get('score/targets') or 1)
+                self.best += AP_BY_CHANCE / (metrics.get('score/targets') or 1)
             threshold = metrics.get('score/threshold', DEFAULT_THRESHOLD)
             self._save_best(runner, threshold)
             runner.call_hook('after_best_model', threshold=threshold)

@@ -4,6 +4,7 @@ import logging
 import uuid
 from typing import Any
 
+from mmengine.config import Config
 from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
@@ -16,6 +17,8 @@ class QuietRunner(Runner):
 
     def __init__(self, **kwargs: Any) -> None:
         name = kwargs.get('experiment_name') or uuid.uuid4().hex[:8]
+        if isinstance(config := kwargs.get('cfg'), Config):  # or yapf runs for each checkpoint
+            object.__setattr__(config, '_format_python_code', False)
         super().__init__(**kwargs | {'experiment_name': name})
 
     def build_visualizer(self, visualizer: Any = None) -> Any:

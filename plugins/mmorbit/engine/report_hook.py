@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdet.registry import HOOKS
+from mmengine.config import Config
 from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
@@ -61,7 +62,7 @@ class TrainingReportHook(Hook):
             'history': [row for row in history if row['step'] <= runner.iter],
             'samples': training_samples(dataset),
         }
-        config = runner.cfg.copy()
+        config = Config(runner.cfg.to_dict())
         if config.get('resume'):  # with it set, mmdet's test.py would try to resume training
             config.resume, config.load_from = False, None
         self.out.write(self.folder / CONFIG, config.pretty_text.encode())

@@ -156,7 +156,8 @@ def clutter_level(amplitudes: np.ndarray) -> float:
     if not counts.any():
         return 0.0
     filled = counts >= min(BLOCK**2, counts.max()) / 2
-    return float(np.percentile(sums[filled] / counts[filled], QUIETEST_BLOCKS))
+    means = sums[filled] / counts[filled]
+    return float(np.percentile(means, QUIETEST_BLOCKS))
 
 
 def is_integer(sample: np.ndarray, bands: Bands) -> bool:

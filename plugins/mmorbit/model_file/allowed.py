@@ -41,7 +41,8 @@ def check_components(network: Any, file: Path) -> None:
         if not isinstance(kind, str) or not (kind[:1].isupper() or kind in SUPPRESSIONS):
             raise refusal(file, f'the component {kind!r}')
         for key, value in part.items():
-            if value is not None and (key in FOR_STARTING or FOLLOWED.fullmatch(key)):
+            followed = FOLLOWED.fullmatch(key) and not isinstance(value, int | float)
+            if value is not None and (key in FOR_STARTING or followed):
                 raise refusal(file, f'the setting {key!r}')
             if not _is_plain(
                 value, TIMM_NAME if (kind, key) == ('TimmBackbone', 'model_name') else WORD
@@ -53,6 +54,13 @@ def check_components(network: Any, file: Path) -> None:
                 and value.get('type', 'nms') not in SUPPRESSIONS
             ):
                 raise refusal(file, f'the component {value["type"]!r}')
+
+
+def check_keys(description: dict[str, Any], file: Path) -> None:
+    """A fine-tune writes them into its `run_config.py`, where mmengine does not escape them."""
+    for part in components_of(description):
+        if odd := [key for key in part if not WORD.fullmatch(key)]:
+            raise refusal(file, f'the setting {odd[0]!r}')
 
 
 def check_steps(steps: list[dict[str, Any]], file: Path) -> None:

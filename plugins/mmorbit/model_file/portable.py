@@ -13,7 +13,12 @@ from safetensors.numpy import load_file, save
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import Rule, rule_of
 from mmorbit.model_file import exported
-from mmorbit.model_file.allowed import check_components, check_steps, without_initializers
+from mmorbit.model_file.allowed import (
+    check_components,
+    check_keys,
+    check_steps,
+    without_initializers,
+)
 from mmorbit.model_file.compact import expanded
 from mmorbit.shipped import shipped_models
 from mmorbit.storage import atomic_path
@@ -141,6 +146,7 @@ def read_description(path: Path) -> ModelDescription:
             spacing=fields.get('spacing') and float(fields['spacing']),
             augmentation=carried_on(fields.get('augmentation', {})),
         )
+        check_keys(fields, path)
         check_components(description.network, path)
         check_steps(description.preprocessing, path)
     except FileNotFoundError as error:

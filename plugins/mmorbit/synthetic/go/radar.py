@@ -58,7 +58,8 @@ class Radar:
         """
         side, frequencies = 2 * self.samples, np.arange(self.samples) - self.samples // 2
         across, along = (_spread(points[:, axis] * side / self.scene_side, side) for axis in (0, 1))
-        carried = amplitudes * np.exp(4j * np.pi / self.wavelength * points[:, 1])
+        phases = 4j * np.pi / self.wavelength * points[:, 1]
+        carried = amplitudes * np.exp(phases)
         grid = (along.T @ (across * carried[:, None].astype(np.complex64))).toarray()
         spectrum = fft.ifft(fft.ifft(grid, norm='forward').T[frequencies], norm='forward').T
         roll_off = np.sqrt(np.pi * SPREAD) * np.exp(-SPREAD * (np.pi * frequencies / side) ** 2)

@@ -81,7 +81,9 @@ class Craft:
 
 def area_vectors(corners: np.ndarray) -> np.ndarray:
     """Each triangle's normal, as long as its area."""
-    return np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / 2
+    sides = corners[:, 1:] - corners[:, :1]  # within the call, it takes mypy a minute
+    normals = np.cross(sides[:, 0], sides[:, 1])
+    return normals / 2
 
 
 def flat_normals(corners: np.ndarray) -> np.ndarray:

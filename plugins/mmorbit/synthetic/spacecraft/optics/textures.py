@@ -23,7 +23,8 @@ class Textures:
         self.opacities = np.array([material.opacity for material in materials], np.float32)
         self.cutoffs = np.array([material.cutoff for material in materials], np.float32)
         self.see_through = bool(self.opacities.min() < 1 or self.texels[:, 3].min() < 255)
-        mapped = abs(np.linalg.det(craft.uv[:, 1:] - craft.uv[:, :1])) / 2
+        sides = craft.uv[:, 1:] - craft.uv[:, :1]
+        mapped = abs(np.linalg.det(sides)) / 2
         areas = np.linalg.norm(area_vectors(craft.corners), axis=1)
         self.repeat_lengths = np.sqrt(areas / np.maximum(mapped, 1e-12))
 
