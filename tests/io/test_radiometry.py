@@ -7,8 +7,8 @@ from PIL import Image
 from label_writers import write_raster
 from mmorbit.errors import MMOrbitError
 from mmorbit.io import radiometry
+from mmorbit.io.bands import Bands
 from mmorbit.io.radiometry import Reading
-from mmorbit.io.raster import Bands
 from mmorbit.transforms import LoadRaster, Radiometry
 
 
@@ -157,6 +157,9 @@ def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):
 @pytest.mark.parametrize('kind', [np.uint8, np.uint16])
 def test_looked_up_logarithms_equal_computed_ones(kind):
     pixels = np.random.default_rng(0).integers(0, np.iinfo(kind).max, (40, 50, 2), kind, True)
-    bands, reading = Bands(nodata=7, scale=0.5), Reading((1,), 'intensity', 0.3, logarithmic=True)
+    bands, reading = (
+        Bands(nodata=7, scales=(1, 0.5)),
+        Reading((1,), 'intensity', 0.3, logarithmic=True),
+    )
     looked_up = radiometry.network_input(pixels, bands, reading)
     assert (looked_up == radiometry.network_input(np.float32(pixels), bands, reading)).all()

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.raster import Bands
+from mmorbit.io.bands import Bands
 
 UNITS = ('amplitude', 'intensity', 'decibels')
 UNIT_WORDS = {
@@ -104,8 +104,8 @@ def _one_channel(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarr
 def _table(kind: np.dtype, bands: Bands, reading: Reading) -> np.ndarray:
     """Looking a scene's values up is several times as fast as working them out."""
     values = np.arange(np.iinfo(kind).max + 1, dtype=kind)[:, None]
-    first = replace(reading, channels=(0,))
-    return to_log_grey(amplitude(values, bands, first) * np.float32(reading.gain))
+    values = np.broadcast_to(values, (len(values), reading.channels[0] + 1))
+    return to_log_grey(amplitude(values, bands, reading) * np.float32(reading.gain))
 
 
 def plan_reading(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:
@@ -135,7 +135,7 @@ def interpret(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Rea
 
 def amplitude(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
     """Linear amplitude as (height, width) float32, with 0 where there is no data."""
-    layers = [_physical(pixels[..., channel], bands) for channel in reading.channels]
+    layers = [_physical(pixels, bands, channel) for channel in reading.channels]
     with np.errstate(invalid='ignore', over='ignore'):
         values = np.hypot(*layers) if reading.units == 'i/q' else sum(layers) / len(layers)
         if reading.units == 'decibels':
@@ -161,7 +161,7 @@ def clutter_level(amplitudes: np.ndarray) -> float:
 
 
 def is_integer(sample: np.ndarray, bands: Bands) -> bool:
-    return sample.dtype.kind in 'ui' and (bands.scale, bands.offset) == (1, 0)
+    return sample.dtype.kind in 'ui' and {*bands.scales} <= {1} and not any(bands.offsets)
 
 
 def is_floating(sample: np.ndarray, bands: Bands) -> bool:
@@ -182,10 +182,11 @@ def _is_rgb(sample: np.ndarray, bands: Bands) -> bool:
     return sample.shape[2] in (3, 4) and sample.dtype in (np.uint8, np.uint16) and not polarised
 
 
-def _physical(layer: np.ndarray, bands: Bands) -> np.ndarray:
+def _physical(pixels: np.ndarray, bands: Bands, channel: int) -> np.ndarray:
+    layer, (scale, offset) = pixels[..., channel], bands.scaling(channel)
     values = (abs(layer) if layer.dtype.kind == 'c' else layer).astype(np.float32)
-    if (bands.scale, bands.offset) != (1, 0):
-        values = values * np.float32(bands.scale) + np.float32(bands.offset)
+    if (scale, offset) != (1, 0):
+        values = values * np.float32(scale) + np.float32(offset)
     if bands.nodata is not None:
         values[layer == bands.nodata] = np.nan
     return values
@@ -195,8 +196,8 @@ def _words(text: str) -> set[str]:
     return set(re.findall('[a-z]+0?', text.lower()))
 
 
-def _negative_share(layer: np.ndarray, bands: Bands) -> float:
-    values = _physical(layer, bands)
+def _negative_share(sample: np.ndarray, bands: Bands, channel: int) -> float:
+    values = _physical(sample, bands, channel)
     values = values[np.isfinite(values) & (values != 0)]
     # Fill that the file does not declare, such as -9999, is one value over and over.
     values = values[values > values.min()] if values.size else values
@@ -209,7 +210,7 @@ def _is_i_and_q(sample: np.ndarray, bands: Bands) -> bool:
     if any(bands.names):
         first, second = map(_words, bands.names)
         return bool(first & {'i', 'real'} and second & {'q', 'imag', 'imaginary'})
-    return all(abs(_negative_share(sample[..., band], bands) - 0.5) < 0.1 for band in (0, 1))
+    return all(abs(_negative_share(sample, bands, band) - 0.5) < 0.1 for band in (0, 1))
 
 
 def _choose_channels(
@@ -234,9 +235,11 @@ def _choose_channels(
 def _units(sample: np.ndarray, bands: Bands, channel: int, rule: Rule, name: object) -> str:
     if sample.dtype.kind == 'c':
         return 'amplitude'
-    told = _words(' '.join([bands.units, *bands.names[channel : channel + 1]]))
-    signed = sample.dtype.kind != 'u' or bands.offset < 0
-    negative = _negative_share(sample[..., channel], bands) if signed else 0
+    told = _words(
+        ' '.join([*bands.units[channel : channel + 1], *bands.names[channel : channel + 1]])
+    )
+    signed = sample.dtype.kind != 'u' or bands.scaling(channel)[1] < 0
+    negative = _negative_share(sample, bands, channel) if signed else 0
     if negative > 0.75:
         return 'decibels'
     stated = next((units for units, words in UNIT_WORDS.items() if told & words), None)

@@ -4,7 +4,6 @@ import functools
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.bands import Bands
 from mmorbit.io.gdal import DRIVERS, offline, open_with_gdal
 from mmorbit.storage import fingerprint
 from mmorbit.structures import Window
@@ -21,17 +21,6 @@ IMAGE_SUFFIXES = frozenset((*PICTURE_SUFFIXES, *DRIVERS))
 LONGEST_SIDE = 200_000
 MAX_PICTURE_PIXELS = 170_000_000  # they are decoded whole; Pillow's own limit is just above
 PATCH, PATCHES = 64, 24  # a large scene is sampled as a grid of patches
-
-
-@dataclass(frozen=True)
-class Bands:
-    """What a file says about its bands. Colour comes in OpenCV's order: blue, green, red."""
-
-    names: tuple[str, ...] = ()
-    units: str = ''
-    nodata: float | None = None
-    scale: float = 1.0
-    offset: float = 0.0
 
 
 class Raster:
@@ -131,13 +120,7 @@ class _GdalRaster(Raster):
         ]
         if roles[:3] == ['red', 'green', 'blue'] and not any(names):
             self.indexes, names = [3, 2, 1], []
-        self.bands = Bands(
-            tuple(names),
-            dataset.units[0] or '',
-            dataset.nodata,
-            dataset.scales[0],
-            dataset.offsets[0],
-        )
+        self.bands = Bands.of(dataset, self.indexes, names)
 
     def read(self, window: Window | None = None) -> np.ndarray:
         x1, y1, x2, y2 = window or (0, 0, self.width, self.height)

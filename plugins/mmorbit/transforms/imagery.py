@@ -8,8 +8,9 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
+from mmorbit.io.bands import Bands
 from mmorbit.io.radiometry import Reading, Rule, network_input, plan_reading
-from mmorbit.io.raster import Bands, open_raster
+from mmorbit.io.raster import open_raster
 
 
 @TRANSFORMS.register_module()
