@@ -38,7 +38,7 @@ size = round(512 * magnification)
 train_pipeline = [
     _base_.load,
     _base_.labels,
-    dict(type='RandomView', size=size, crop=0.55, zoom=(0.7, 1.3), close_up_prob=0.7),
+    dict(type='RandomView', size=size, crop=0.55, zoom=(0.7, 1.3), refinement_prob=0.7),
     dict(type='ColourShift'),
     _base_.pack,
 ]

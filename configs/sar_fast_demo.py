@@ -6,7 +6,7 @@ train_dataloader = _base_.train_dataloader
 val_dataloader = _base_.val_dataloader
 test_dataloader = _base_.test_dataloader
 train_dataloader.dataset.pipeline[3].update(
-    scale=scale, side=320, context=(8, 48), decoy_prob=0.1, variety=(0.4, 0.05)
+    scale=scale, side=320, context=(8, 48), hard_negative_prob=0.1, aug_prob=(0.4, 0.05)
 )
 val_dataloader.dataset.pipeline[2].scale_factor = scale
 test_dataloader.dataset.pipeline[2].scale_factor = scale

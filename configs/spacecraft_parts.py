@@ -6,7 +6,7 @@ magnification = _base_.size / 768
 train_pipeline = [
     _base_.load,
     _base_.labels,
-    dict(type='RandomView', size=_base_.size, crop=0.55, zoom=(0.5, 1.2), close_up_prob=0.7),
+    dict(type='RandomView', size=_base_.size, crop=0.55, zoom=(0.5, 1.2), refinement_prob=0.7),
     dict(type='ColourShift', max_degrees=20, saturation=(0.2, 1.7), gamma=(0.7, 1.8)),
     dict(type='Retouch'),
     _base_.pack,

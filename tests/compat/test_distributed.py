@@ -94,7 +94,9 @@ def test_they_halve_the_rate_stop_early_and_score_as_one(torchrun, tiny_config, 
     together, alone = (
         json.loads((tmp_path / run / 'metrics.json').read_bytes()) for run in ('run', 'alone')
     )
-    assert together['mAP'] == pytest.approx(alone['mAP'], abs=0.01) and alone['mAP'] > 0
+    assert (
+        together['VOC_AP50'] == pytest.approx(alone['VOC_AP50'], abs=0.01) and alone['VOC_AP50'] > 0
+    )
 
 
 def test_they_follow_one_clock(torchrun, root, tmp_path):

@@ -38,13 +38,13 @@ def test_scores_agree_with_mmdets_coco_and_voc_metrics(seed):
         logger='silent',
         nproc=1,
     )
-    assert ours['score/mAP'] == pytest.approx(100 * area, abs=1e-3)
-    assert ours['score/mAP/b'] == pytest.approx(100 * classes[1]['ap'], abs=1e-3)
+    assert ours['score/VOC_AP50'] == pytest.approx(100 * area, abs=1e-3)
+    assert ours['score/VOC_AP50/b'] == pytest.approx(100 * classes[1]['ap'], abs=1e-3)
 
 
 def test_finding_nothing_scores_zero():
     scores = score([([[0, 0, 9, 9]], [0], [], [], [])])
-    assert (scores['score/AP50'], scores['score/AP'], scores['score/mAP/a']) == (0, 0, 0)
+    assert (scores['score/AP50'], scores['score/AP'], scores['score/VOC_AP50/a']) == (0, 0, 0)
 
 
 def test_crowds_are_not_capped():

@@ -98,7 +98,7 @@ def test_onnxruntime_alone_runs_it(ships, hulls):
     image[hulls(SHIPS[:1], (200, 330)) > 1000] = 160
     (box,), _, (label,) = session.run(None, dict(image=image))
     assert label == 0 and box == pytest.approx(SHIPS[0], abs=4)
-    assert not len(session.run(None, dict(image=image, least_score=np.ones((), np.float32)))[0])
+    assert not len(session.run(None, dict(image=image, score_thr=np.ones((), np.float32)))[0])
 
 
 def predict_without_torch(model, image):

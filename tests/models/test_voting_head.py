@@ -39,11 +39,11 @@ def ideal_outputs(boxes, labels):
     return logits, votes
 
 
-def assert_found(found, boxes, labels, shape, least_iou):
+def assert_found(found, boxes, labels, shape, min_iou):
     assert len(found) == len(boxes)
     truth, masks = rectangles(boxes, shape).astype(bool)[:, None], found.masks.numpy()
     ious = (truth & masks).sum((2, 3)) / (truth | masks).sum((2, 3))
-    assert ious.max(axis=1).min() > least_iou
+    assert ious.max(axis=1).min() > min_iou
     assert found.labels[ious.argmax(axis=1)].tolist() == labels
     return found[ious.argmax(axis=1)]
 

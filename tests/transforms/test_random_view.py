@@ -49,8 +49,8 @@ def test_a_colour_shift_keeps_black_and_grey(dtype):
     assert np.ptp(grey) < 1e-3 and not np.allclose(colour, original, atol=3)
 
 
-def test_a_close_up_enlarges_the_targets_to_fill_the_view():
-    view = RandomView(size=120, crop=2, zoom=(1, 1), turn_prob=0, close_up_prob=1)
+def test_a_refinement_view_enlarges_the_targets_to_fill_the_view():
+    view = RandomView(size=120, crop=2, zoom=(1, 1), turn_prob=0, refinement_prob=1)
     boxes = view(sample(1))['gt_bboxes'].numpy()
     assert (boxes[:, 2:] - boxes[:, :2]).max() == pytest.approx(0.7 * 120, abs=1)
 

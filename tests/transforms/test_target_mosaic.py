@@ -60,7 +60,7 @@ def mosaics(folder, window=None, logarithmic=True, **arguments):
 @pytest.mark.parametrize('scale', [0.8, 1, 2])
 @pytest.mark.parametrize('window', [None, 200])
 def test_boxes_and_classes_follow_the_pixels(folder, same_sensor, scale, window):
-    mosaic = mosaics(folder, window, scale=scale, zoom=(1, 1), terrain_prob=0, decoy_prob=0)
+    mosaic = mosaics(folder, window, scale=scale, zoom=(1, 1), terrain_prob=0, hard_negative_prob=0)
     misses, areas = [], []
     for grey, boxes, labels in map(mosaic, range(8)):
         unlabelled = grey > 90
@@ -79,7 +79,7 @@ def test_boxes_and_classes_follow_the_pixels(folder, same_sensor, scale, window)
 
 
 def test_late_in_a_run_ships_keep_their_heading_size_and_brightness(folder):
-    mosaic = mosaics(folder, zoom=(0.5, 2), variety=(1, 0), terrain_prob=0, decoy_prob=0)
+    mosaic = mosaics(folder, zoom=(0.5, 2), aug_prob=(1, 0), terrain_prob=0, hard_negative_prob=0)
 
     def as_they_are(progress):
         for grey, boxes, _ in (mosaic(seed, progress) for seed in range(6)):
@@ -100,7 +100,7 @@ def test_tiles_cover_the_square(folder, same_sensor):
 
 
 def test_shadows_stay_on_their_side(folder, same_sensor):
-    mosaic = mosaics(folder, shadows='top', context=(60, 61), terrain_prob=0, decoy_prob=0)
+    mosaic = mosaics(folder, shadows='top', context=(60, 61), terrain_prob=0, hard_negative_prob=0)
     offsets = []
     for grey, boxes, _ in map(mosaic, range(4)):
         for x, y in ((boxes[:, :2] + boxes[:, 2:]) // 2).clip(10, 245).astype(int):
@@ -110,7 +110,7 @@ def test_shadows_stay_on_their_side(folder, same_sensor):
 
 def test_the_labels_offset_does_not_turn(folder, same_sensor):
     """These labels lie true, so the boxes that come out are off by the offset less its turn."""
-    mosaic = mosaics(folder, label_offset=(4, 0), zoom=(1, 1), terrain_prob=0, decoy_prob=0)
+    mosaic = mosaics(folder, label_offset=(4, 0), zoom=(1, 1), terrain_prob=0, hard_negative_prob=0)
     offsets = []
     for grey, boxes, _ in map(mosaic, range(16)):
         patches, count = ndimage.label(grey > 90)
@@ -134,7 +134,7 @@ def test_linear_input_is_refused(folder):
         mosaics(folder, logarithmic=False)(0)
 
 
-def test_the_first_decoy_is_the_brightest_spot_without_a_label():
+def test_the_first_hard_negative_is_the_brightest_spot_without_a_label():
     grey = np.full((120, 200), 36, np.uint8)
     grey[20:32, 20:60], grey[80:88, 140:148], grey[80:88, 60:68] = 250, 150, 90
     hard_negatives = find_hard_negatives(grey, np.array([[20, 20, 60, 32]]))

@@ -72,8 +72,8 @@ def _train_and_test(
     )
     return {
         'steps': record['history'][-1]['step'] if record['history'] else None,
-        'mAP': round(metrics['mAP'], 2),
-        'classes': {name: round(one['mAP'], 2) for name, one in metrics['per_class'].items()},
+        'mAP': round(metrics['VOC_AP50'], 2),
+        'classes': {name: round(one['VOC_AP50'], 2) for name, one in metrics['per_class'].items()},
     }
 
 

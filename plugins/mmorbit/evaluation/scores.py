@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 DEFAULT_THRESHOLD = 0.5
-CLASS_SCORES = ('AP50', 'AP', 'mAP', 'mask_AP50', 'mask_AP')
+CLASS_SCORES = ('AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP')
 
 
 class Ranking(NamedTuple):
@@ -79,15 +79,15 @@ def rank(evaluation: COCOeval) -> dict[int, Ranking]:
 def summarize(evaluation: COCOeval, classes: Sequence[str]) -> dict[str, float]:
     """Percentages, overall and as `AP50/<class>` for each class that has targets.
 
-    `AP50` and `AP` are COCO's; `mAP` is the exact area under the precision-recall curve at IoU 0.5.
+    `AP50` and `AP` are COCO's; `VOC_AP50` is the exact area under the precision-recall curve.
     """
-    table: dict[str, dict[str, float]] = {'AP50': {}, 'AP': {}, 'mAP': {}}
+    table: dict[str, dict[str, float]] = {'AP50': {}, 'AP': {}, 'VOC_AP50': {}}
     for index, (name, ranking) in enumerate(zip(classes, rank(evaluation).values(), strict=True)):
         if ranking.targets:
             precision = evaluation.eval['precision'][:, :, index, 0, 0]
             table['AP50'][name] = 100 * float(precision[0].mean())
             table['AP'][name] = 100 * float(precision.mean())
-            table['mAP'][name] = 100 * ranking.area
+            table['VOC_AP50'][name] = 100 * ranking.area
     overall = {key: sum(row.values()) / max(len(row), 1) for key, row in table.items()}
     return overall | {f'{key}/{name}': row[name] for key, row in table.items() for name in row}
 

@@ -34,7 +34,7 @@ class Graph(nn.Module):
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__()
         self.model, self.framing = model, Framing(description.framing, model.data_preprocessor)
-        self.defaults = {'least_score': description.threshold}
+        self.defaults = {'score_thr': description.threshold}
 
     def limits(self, inputs: Tensor, size: Tensor) -> Tensor:
         """mmdet's `img_shape`, which takes in the padding of a pipeline but not a model's own."""
@@ -46,9 +46,9 @@ class BoxGraph(Graph):
     outputs = ('boxes', 'scores', 'labels')
 
     def forward(
-        self, inputs: Tensor, size: Tensor, shrinking: Tensor, least_score: Tensor
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, score_thr: Tensor
     ) -> tuple[Tensor, ...]:
-        head, least = self.model.bbox_head, least_score.clamp(min=MIN_SCORE_THR)
+        head, least = self.model.bbox_head, score_thr.clamp(min=MIN_SCORE_THR)
         outputs = head(self.model.extract_feat(inputs))
         if isinstance(head, CentreHead):
             found = head.peaks(least, *(maps[0] for maps in outputs))
@@ -65,14 +65,14 @@ class DETRGraph(Graph):
     outputs = ('boxes', 'scores', 'labels')
 
     def forward(
-        self, inputs: Tensor, size: Tensor, shrinking: Tensor, least_score: Tensor
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, score_thr: Tensor
     ) -> tuple[Tensor, ...]:
         shape = tuple(inputs.shape[2:])
         sample = SimpleNamespace(batch_input_shape=shape, img_shape=shape)
         logits, boxes = (layers[-1, 0] for layers in self.model(inputs, [sample], mode='tensor'))
         scores, labels = logits.softmax(dim=1)[:, :-1].max(dim=1)
         order = scores.argsort(descending=True)[: self.model.test_cfg.max_per_img]
-        kept = order[scores[order] >= least_score]
+        kept = order[scores[order] >= score_thr]
         boxes = bbox_cxcywh_to_xyxy(boxes[kept]) * _corner(sides_of(inputs, 2))
         return _in_image(boxes, size, shrinking), scores[kept], labels[kept]
 
@@ -85,7 +85,7 @@ class RCNNGraph(Graph):
         self.outputs = ('boxes', 'scores', 'labels', 'masks')[: 3 + model.roi_head.with_mask]
 
     def forward(
-        self, inputs: Tensor, size: Tensor, shrinking: Tensor, least_score: Tensor
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, score_thr: Tensor
     ) -> tuple[Tensor, ...]:
         heads, maps = self.model.roi_head, self.model.extract_feat(inputs)
         limits = self.limits(inputs, size)
@@ -98,7 +98,7 @@ class RCNNGraph(Graph):
             regions = boxes[torch.arange(best.shape[0]), best]
             logits.append(logit)
         scores = torch.stack(logits).mean(dim=0).softmax(dim=1)[:, :-1]
-        found = _above(scores, boxes, least_score.clamp(min=MIN_SCORE_THR))
+        found = _above(scores, boxes, score_thr.clamp(min=MIN_SCORE_THR))
         scores, labels, boxes = _suppressed(found, limits, heads.test_cfg)
         results = boxes * _corner(shrinking), scores, labels  # a mask spans its box as it is
         if not heads.with_mask:
@@ -129,7 +129,7 @@ class RCNNGraph(Graph):
 class VotingGraph(Graph):
     """It ends at the maps: grouping votes is a loop, which `Votes` runs for both back ends."""
 
-    outputs, passed_on = ('chances', 'ballots'), ('size',)
+    outputs, passed_on = ('probabilities', 'embeddings'), ('size',)
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__(model, description)

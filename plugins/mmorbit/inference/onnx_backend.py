@@ -22,7 +22,7 @@ class OnnxBackend:
         self.session, self.classes = open_session(path), description.classes
         self.threshold, self.kind = threshold, description.network['type']
         self.test_cfg = description.network.get('test_cfg') or {}
-        self.votes = 'ballots' in [one.name for one in self.session.get_outputs()]
+        self.votes = self.session.get_outputs()[0].name != 'boxes'
 
     def __call__(
         self, image: np.ndarray, shape: tuple[int, int], zoom: float = 1
@@ -30,7 +30,8 @@ class OnnxBackend:
         return list((self._voted if self.votes else self._boxed)(image, shape, zoom))
 
     def inputs(self, image: np.ndarray, zoom: float = 1, **more: Any) -> dict[str, np.ndarray]:
-        given = {'image': image, 'least_score': self.threshold, 'zoom': zoom, **more}
+        given = {'image': image, 'score_thr': self.threshold, 'zoom': zoom, **more}
+        given['least_score'] = self.threshold  # its name in format 1
         taken = [*self.session.get_inputs(), *self.session.get_overridable_initializers()]
         return {
             one.name: np.asarray(given[one.name], np.float32) for one in taken if one.name in given

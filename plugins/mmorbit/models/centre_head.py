@@ -130,15 +130,15 @@ class CentreHead(BaseDenseHead):
 
     @staticmethod
     def peaks(
-        least_score: float | Tensor, centres: Tensor, logits: Tensor, boxes: Tensor
+        score_thr: float | Tensor, centres: Tensor, logits: Tensor, boxes: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """One image's scores, labels and boxes. Each box is the weighted mean of 3 x 3 cells'."""
         central = centres[None].sigmoid()
-        at_peak = (central == max_pool2d(central, 3, 1, 1)) & (central > least_score)
+        at_peak = (central == max_pool2d(central, 3, 1, 1)) & (central > score_thr)
         (cells,), trust = torch.where(at_peak.flatten()), central * central + 1e-8
         voted = avg_pool2d(trust * boxes, 3, 1, 1) / avg_pool2d(trust, 3, 1, 1)
         scores = central.flatten()[cells, None] * logits.flatten(1)[:, cells].t().softmax(dim=1)
-        peaks, labels = torch.where(scores > least_score)
+        peaks, labels = torch.where(scores > score_thr)
         return scores[peaks, labels], labels, voted[0].flatten(1)[:, cells[peaks]].t()
 
     def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:

@@ -17,7 +17,7 @@ from mmorbit.structures import Window
 
 @MODELS.register_module()
 class CloseUpSegmentor(SingleStageInstanceSegmentor):
-    """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `close_up_prob`."""
+    """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `refinement_prob`."""
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: SampleList, rescale: bool = True, **_: Any

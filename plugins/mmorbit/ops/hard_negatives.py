@@ -5,7 +5,7 @@ import numpy as np
 
 CELL = 4
 SCALES = ((1, 9), (3, 21))  # in cells: the sides of a spot and of its surroundings
-MOST = 32
+MAX_COUNT = 32
 
 
 def find_hard_negatives(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
@@ -18,4 +18,4 @@ def find_hard_negatives(grey: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         contrast[y1:y2, x1:x2] = 0
     rows, columns = np.nonzero(contrast == cv2.dilate(contrast, np.ones((7, 7), np.uint8)))
     peaks = np.column_stack([CELL * (columns + 0.5), CELL * (rows + 0.5), contrast[rows, columns]])
-    return peaks[np.argsort(-peaks[:, 2], kind='stable')[:MOST]]
+    return peaks[np.argsort(-peaks[:, 2], kind='stable')[:MAX_COUNT]]

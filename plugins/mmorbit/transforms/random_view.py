@@ -9,6 +9,7 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes, autocast_box_type
 from mmdet.structures.mask import BitmapMasks
 
+from mmorbit.compat.renamed import renamed
 from mmorbit.ops import motion
 from mmorbit.ops.refinement import refinement_zoom
 
@@ -18,34 +19,35 @@ class RandomView(BaseTransform):
     """Zooms, turns, mirrors and crops in one resampling. It takes the place of `Resize` and `Pad`.
 
     A crop around the targets spends little of a step on empty sky. Boxes are fitted to the moved
-    `gt_masks`; a target with under `least_pixels` left is dropped.
+    `gt_masks`; a target with under `min_area` left is dropped.
 
     Args:
         size: The longer side that testing resizes images to, which is a zoom of 1.
         crop: The output's side, as a share of `size`; it is rounded to a multiple of 32.
         zoom: The range of the zoom, drawn evenly in its logarithm.
         turn_prob: Probability of a turn by any angle, in place of one by right angles.
-        close_up_prob: Probability that the zoom applies on top of `CloseUpSegmentor`'s.
+        refinement_prob: Probability that the zoom applies on top of `CloseUpSegmentor`'s.
     """
 
+    @renamed(least_pixels='min_area', close_up_prob='refinement_prob')
     def __init__(
         self,
         size: int,
         crop: float = 0.7,
         zoom: tuple[float, float] = (0.7, 1.4),
         turn_prob: float = 0.5,
-        least_pixels: int = 10,
-        close_up_prob: float = 0,
+        min_area: int = 10,
+        refinement_prob: float = 0,
     ) -> None:
         self.size, self.side = size, 32 * max(round(crop * size / 32), 1)
-        self.zoom, self.turn_prob, self.least_pixels = zoom, turn_prob, least_pixels
-        self.close_up_prob = close_up_prob
+        self.zoom, self.turn_prob, self.min_area = zoom, turn_prob, min_area
+        self.refinement_prob = refinement_prob
 
     @autocast_box_type()
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         image, boxes, side = results['img'], results['gt_bboxes'].numpy(), self.side
         scale = self.size / max(image.shape[:2]) * motion.zoom(self.zoom)
-        if np.random.random() < self.close_up_prob:
+        if np.random.random() < self.refinement_prob:
             scale *= refinement_zoom(boxes, max(image.shape[:2]))
         matrix = motion.random_turn(scale, self.turn_prob)
         spread = (
@@ -62,7 +64,7 @@ class RandomView(BaseTransform):
             motion.move_image(255 * mask, matrix, size=(side, side)) // 128
             for mask in results['gt_masks'].to_ndarray().astype(np.uint8)
         ]
-        kept = np.array([cv2.countNonZero(mask) >= self.least_pixels for mask in masks], bool)
+        kept = np.array([cv2.countNonZero(mask) >= self.min_area for mask in masks], bool)
         masks = [mask for mask, keep in zip(masks, kept, strict=True) if keep]
         rectangles = np.reshape([cv2.boundingRect(mask) for mask in masks], (-1, 4))
         rectangles[:, 2:] += rectangles[:, :2]

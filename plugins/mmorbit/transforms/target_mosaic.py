@@ -11,6 +11,7 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
 
+from mmorbit.compat.renamed import renamed
 from mmorbit.data.fitting.symmetry import SIDES
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import clutter_level, from_log_grey, to_log_grey
@@ -22,7 +23,7 @@ from mmorbit.transforms.originals import Original, Originals
 
 MOSAIC_SIDE, MIN_TILE = 448, 48
 UNRESAMPLED_PROB = 0.3
-FADING = (0.4, 0.85)  # the shares of a run between which variety falls
+FADING = (0.4, 0.85)  # the shares of a run between which `aug_prob` falls
 MILD_ZOOM = 1.15
 OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
 ROUGH_GAINS = (1.5, 16)
@@ -54,12 +55,12 @@ class TargetMosaic(BaseTransform):
     Args:
         side: The output's side, and so the longest target that is learnt whole.
         scale: The factor that testing resizes images by.
-        variety: The probability of each of those changes, early and late in a run. Without them,
+        aug_prob: The probability of each of those changes, early and late in a run. Without them,
             a tile is only mirrored and zoomed a little.
         zoom: The range of a further zoom, drawn evenly in its logarithm.
         context: The range of what a tile adds to its target's width and height.
         turn_prob: Probability of a turn by any angle, in place of one by right angles.
-        decoy_prob: Probability that a tile shows a salient place that is no target.
+        hard_negative_prob: Probability that a tile shows a salient place that is no target.
         terrain_prob: Probability that a tile shows simulated land.
         shadows: `top`, `bottom`, `left` or `right` keeps shadows on that side of their targets:
             tiles are only tilted, and mirrored along the shadows.
@@ -69,6 +70,7 @@ class TargetMosaic(BaseTransform):
             calm water. It is for training on chips, each of which gets a gain of its own.
     """
 
+    @renamed(variety='aug_prob', decoy_prob='hard_negative_prob')
     def __init__(
         self,
         side: int = MOSAIC_SIDE,
@@ -76,11 +78,11 @@ class TargetMosaic(BaseTransform):
         zoom: tuple[float, float] = (0.85, 1.2),
         context: tuple[int, int] = (16, 128),
         turn_prob: float = 0.25,
-        decoy_prob: float = 0.3,
+        hard_negative_prob: float = 0.3,
         terrain_prob: float = 0.03,
         shadows: str | None = None,
         label_offset: tuple[float, float] = (0, 0),
-        variety: tuple[float, float] = (0.8, 0.15),
+        aug_prob: tuple[float, float] = (0.8, 0.15),
         channels: int = 1,
         rough_prob: float = 0,
     ) -> None:
@@ -88,15 +90,16 @@ class TargetMosaic(BaseTransform):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
-        self.variety, self.variety_now, self.channels = variety, variety[0], channels
-        self.decoy_prob, self.terrain_prob, self.rough_prob = decoy_prob, terrain_prob, rough_prob
+        self.aug_prob, self.aug_prob_now, self.channels = aug_prob, aug_prob[0], channels
+        self.hard_negative_prob, self.terrain_prob = hard_negative_prob, terrain_prob
+        self.rough_prob = rough_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         draw = partial(self.originals.draw, results)
         first = self.originals.of(results)
-        self.variety_now = float(np.interp(results['dataset'].progress, FADING, self.variety))
+        self.aug_prob_now = float(np.interp(results['dataset'].progress, FADING, self.aug_prob))
         pieces = [self._on_target(first)]
         while sum(piece.size.prod() for piece in pieces) < self.side**2:
             pieces.append(self._piece(draw))
@@ -129,7 +132,7 @@ class TargetMosaic(BaseTransform):
         if chance < self.terrain_prob:
             size = np.random.randint(*TERRAIN_SIDES, 2)
             return Piece(size, None, np.eye(2, 3), np.zeros((2, 2)))
-        if chance < self.terrain_prob + self.decoy_prob:
+        if chance < self.terrain_prob + self.hard_negative_prob:
             return self._on_hard_negative([draw() for _ in range(NEGATIVE_IMAGES)])
         one, other = draw(), draw()  # images with many targets get more turns
         first, second = (max(len(original.shapes), 1) for original in (one, other))
@@ -155,7 +158,7 @@ class TargetMosaic(BaseTransform):
         return Piece(size.astype(int), owners[number], matrix, focus)
 
     def _turn(self) -> np.ndarray:
-        varied = np.random.random() < self.variety_now
+        varied = np.random.random() < self.aug_prob_now
         resampled = np.random.random() > UNRESAMPLED_PROB  # which smooths the speckle
         matrix = max(self.scale, 1) * self._rigid(varied, resampled)
         if not resampled:
@@ -189,7 +192,7 @@ class TargetMosaic(BaseTransform):
         parts, kept = visible_parts(original.shapes, matrix, tuple(size))
         if not kept.any() and np.random.random() < OWN_GAIN_PROB:
             amplitudes /= max(clutter_level(amplitudes), 1)
-        if np.random.random() < self.variety_now:
+        if np.random.random() < self.aug_prob_now:
             amplitudes = as_another_sensor(amplitudes)
         if self.rough_prob and np.random.random() < self.rough_prob:
             amplitudes = amplitudes * motion.zoom(ROUGH_GAINS)

@@ -19,7 +19,7 @@ from mmorbit.evaluation.scores import best_threshold, evaluate, summarize
 
 @METRICS.register_module()
 class ClasswiseCocoMetric(CocoMetric):
-    """`AP50`, `AP` and `mAP` in percent, overall and by class, and zero when nothing is found.
+    """`AP50`, `AP` and `VOC_AP50` in percent, overall and by class, and zero when nothing is found.
 
     The truth comes from the dataset: list `instances` among `PackDetInputs`' `meta_keys`.
 

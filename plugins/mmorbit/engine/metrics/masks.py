@@ -5,6 +5,7 @@ from typing import Any
 from mmdet.registry import METRICS
 from mmengine.logging import MessageHub
 
+from mmorbit.compat.renamed import renamed
 from mmorbit.engine.metrics.boxes import ClasswiseCocoMetric
 from mmorbit.evaluation.outcomes import confusion_matrix, outcomes, pooled_rates
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD, best_threshold, evaluate, summarize
@@ -22,22 +23,21 @@ class MaskF1Metric(ClasswiseCocoMetric):
     Args:
         threshold: The least score that counts, unless `choose_threshold` is set. By default it is
             the one that validation chose for the loaded checkpoint.
-        least_pixels: Smaller parts are ignored in the counts, with the detections that match them
+        min_area: Smaller parts are ignored in the counts, with the detections that match them
             and unmatched detections as small. AP covers parts of every size.
     """
 
-    def __init__(
-        self, threshold: float | None = None, least_pixels: int = 20, **kwargs: Any
-    ) -> None:
+    @renamed(least_pixels='min_area')
+    def __init__(self, threshold: float | None = None, min_area: int = 20, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.threshold, self.least_pixels = threshold, least_pixels
+        self.threshold, self.min_area = threshold, min_area
 
     def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:
         if 'segm' not in found:
             raise ValueError('MaskF1Metric needs a model that predicts masks.')
         classes = self.dataset_meta['classes']
         metrics: dict[str, Any] = summarize(evaluate(truth, found['bbox']), classes)
-        masks = self.evaluation = evaluate(truth, found['segm'], 'segm', self.least_pixels)
+        masks = self.evaluation = evaluate(truth, found['segm'], 'segm', self.min_area)
         for key, value in summarize(masks, classes).items():
             if key.startswith('AP'):
                 metrics[f'mask_{key}'] = value

@@ -29,8 +29,8 @@ class Settings:
     cylinder_radius: Range = (0.06, 0.1)
     largest_tilt_degrees: float = 60.0
     # Seen edge-on, all three shapes focus to the same line, so such mountings are drawn again.
-    least_face_share: float = 0.4  # of a face's area, or a cylinder's length, left in the image
-    least_grazing_degrees: float = 15.0
+    min_face_share: float = 0.4  # of a face's area, or a cylinder's length, left in the image
+    min_grazing_degrees: float = 15.0
     gap: float = 0.5  # metres between objects
     roughness_db: Range = (-14.0, -8.0)  # diffuse cross-section per area, seen face-on
     scatterers_per_square_metre: int = 400
@@ -109,7 +109,7 @@ def _mount(label: str, settings: Settings, turntable: np.ndarray, rng: np.random
     """A dihedral standing, or a plate or cylinder lying, tilted at random on its mount."""
     length = rng.uniform(*settings.cylinder_length if label == 'cylinder' else settings.face_length)
     origin = np.zeros(3)
-    min_light = np.sin(np.radians(settings.least_grazing_degrees))
+    min_light = np.sin(np.radians(settings.min_grazing_degrees))
     for _ in range(100_000):
         pivot = rng.normal(size=3)
         tilt = rng.uniform(0, settings.largest_tilt_degrees) * pivot / np.linalg.norm(pivot)
@@ -117,7 +117,7 @@ def _mount(label: str, settings: Settings, turntable: np.ndarray, rng: np.random
         if label == 'cylinder':
             radius = length * rng.uniform(*settings.cylinder_radius)
             cylinder = Cylinder(origin, axes[[2, 0, 1]], radius, length)
-            if np.hypot(*cylinder.axes[2, :2]) >= settings.least_face_share:
+            if np.hypot(*cylinder.axes[2, :2]) >= settings.min_face_share:
                 return cylinder
             continue
         body: Body
@@ -129,7 +129,7 @@ def _mount(label: str, settings: Settings, turntable: np.ndarray, rng: np.random
             faces = body.faces
         normals = np.array([face.axes[2] for face in faces])
         if normals[:, 1].min() >= min_light and (
-            abs(normals[:, 2]).min() >= settings.least_face_share
+            abs(normals[:, 2]).min() >= settings.min_face_share
         ):
             return body
     raise ValueError(f'No mounting shows a {label} from this direction; allow a larger tilt.')
