@@ -12,7 +12,7 @@ from scipy import ndimage
 import mmorbit
 from mmorbit.cli import main
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.georeference import open_georeference
+from mmorbit.io.readers import open_product
 
 SHIPS = [(20, 20, 50, 26), (150, 100, 156, 110), (350, 250, 380, 256)]
 STEP = 1e-4  # degrees
@@ -129,7 +129,8 @@ def test_a_bad_area_is_named(model, sea, geotiff, tmp_path, content, cause):
 @pytest.mark.parametrize('name', ['Spain_7370579_S1Hand.tif', 'umbra_mount_yasur.tiff'])
 def test_real_geotransforms_are_followed(real_data, name):
     path = real_data / 'rasters' / name
-    with rasterio.open(path) as dataset, open_georeference(path) as place:
+    with rasterio.open(path) as dataset, open_product(path) as product:
+        place = product.georeference
         pixels = np.random.default_rng(0).random((50, 2)) * place.size
         on_map = transform(4326, dataset.crs, *place.to_world(pixels).T)
         assert abs(np.transpose(~dataset.transform @ np.array(on_map)) - pixels).max() < 0.001

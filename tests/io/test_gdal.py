@@ -10,7 +10,7 @@ from PIL import Image
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.io import gdal
-from mmorbit.io.raster import open_raster
+from mmorbit.io.readers import open_product
 
 # In a process of its own, since GDAL keeps Python's lock while it waits for an answer.
 SERVER = """
@@ -75,8 +75,8 @@ def server(tmp_path_factory):
 
 
 def read(path):
-    with open_raster(path) as raster:
-        return raster.read()[..., 0]
+    with open_product(path) as product:
+        return product.read()[..., 0]
 
 
 @pytest.mark.parametrize('kind', links(''))

@@ -10,7 +10,7 @@ from rasterio.warp import transform
 
 from mmorbit.inference.writers.records import DIGITS
 from mmorbit.io.gdal import open_with_gdal
-from mmorbit.io.georeference import WGS84, Georeference, open_georeference, spline_through
+from mmorbit.io.georeference import WGS84, Georeference, georeference_of, spline_through
 
 
 def pixels_off(place: Georeference, dataset: Any) -> np.ndarray:
@@ -34,8 +34,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('scenes', nargs='+', type=Path)
     for path in parser.parse_args().scenes:
-        with open_with_gdal(path) as dataset, open_georeference(path) as place:
-            if not place:
+        with open_with_gdal(path) as dataset:
+            if not (place := georeference_of(dataset)):
                 print(f'{path.name}: not georeferenced')
             elif dataset.crs and not dataset.transform.is_identity:
                 print(f'{path.name}: at most {pixels_off(place, dataset).max():.4f} px')

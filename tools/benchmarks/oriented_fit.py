@@ -8,7 +8,8 @@ from defusedxml import ElementTree
 
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
-from mmorbit.inference.scene import Scene, open_imagery
+from mmorbit.inference.scene import Scene
+from mmorbit.io.readers import open_product
 from mmorbit.model_file.portable import ModelDescription
 
 SAR_MODEL = ModelDescription([], {}, [{'type': 'Radiometry'}], 0)
@@ -22,8 +23,8 @@ def main() -> None:
 
     truths, fits, boxes = [], [], []
     for name in (options.ssdd / f'ImageSets/Main/{options.split}.txt').read_text().split():
-        with open_imagery(options.ssdd / f'JPEGImages/{name}.jpg') as opened:
-            scene = Scene(name, *opened, SAR_MODEL, None, None)
+        with open_product(options.ssdd / f'JPEGImages/{name}.jpg') as product:
+            scene = Scene(name, product, SAR_MODEL, None, None)
             for ship in ElementTree.parse(options.ssdd / f'Annotations/{name}.xml').iter('object'):
                 x1, y1, x2, y2 = (
                     float(ship.findtext(f'bndbox/{key}'))

@@ -23,7 +23,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         labels = pave(path := Path(folder, 'scene.tif'), options.data, *HOLDS_SSDD_ONCE, 'uint16')
         with detector.open(path, 'The scene') as scene:
-            stored, pixels = scene.raster.read(), scene.read(scene.extent)
+            stored, pixels = scene.product.read(), scene.read(scene.extent)
     for x, y in SHIFTS:
         margins = ((y, 0), (x, 0), (0, 0))
         whole = detector.backend(shifted := np.pad(pixels, margins), shifted.shape[:2])

@@ -10,7 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from mmorbit.data.findings import Findings
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.raster import IMAGE_SUFFIXES
+from mmorbit.io.readers import IMAGE_SUFFIXES
 
 SKIPPED_FOLDERS = ('__MACOSX', 'work_dirs')
 MASK_FOLDER = re.compile(

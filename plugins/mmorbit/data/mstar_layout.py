@@ -8,8 +8,8 @@ from pathlib import Path
 from mmorbit.data.folder import walk
 from mmorbit.errors import MMOrbitError
 from mmorbit.io import phoenix
-from mmorbit.io.chips import is_phoenix_name
-from mmorbit.io.raster import IMAGE_SUFFIXES
+from mmorbit.io.phoenix import is_phoenix_name
+from mmorbit.io.readers import IMAGE_SUFFIXES
 
 DEPRESSION = re.compile(r'(?<!\d)(\d\d)[ _-]?(?:deg|°)|^(\d\d)$', re.IGNORECASE)
 VEHICLES = ('2S1', 'BMP2', 'BRDM2', 'BTR60', 'BTR70', 'D7', 'T62', 'T72', 'ZIL131', 'ZSU234')

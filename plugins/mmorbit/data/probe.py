@@ -8,7 +8,7 @@ import numpy as np
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import is_colour, is_floating, is_integer
-from mmorbit.io.raster import open_raster
+from mmorbit.io.readers import open_product
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,24 +28,24 @@ class Probe:
 
 def probe_image(path: Path) -> Probe:
     try:
-        with open_raster(path) as raster:
-            sample, footprint = raster.sample(), raster.footprint()
+        with open_product(path) as product:
+            sample, place = product.sample(), product.georeference
     except MMOrbitError as error:
         return Probe(error=str(error))
     # One band is enough to know an image again, and is the same whether it is saved grey or RGB.
     digest = hashlib.sha256(np.ascontiguousarray(sample[..., -1]).data)
-    digest.update(f'{raster.width}x{raster.height}'.encode())
-    integer = is_integer(sample, raster.bands)
+    digest.update(f'{product.width}x{product.height}'.encode())
+    integer = is_integer(sample, product.bands)
     return Probe(
-        width=raster.width,
-        height=raster.height,
-        exif_orientation=raster.exif_orientation,
+        width=product.width,
+        height=product.height,
+        exif_orientation=product.exif_orientation,
         digest=digest.digest(),
-        colour=is_colour(sample, raster.bands),
-        floating=is_floating(sample, raster.bands),
+        colour=is_colour(sample, product.bands),
+        floating=is_floating(sample, product.bands),
         plain=sample.dtype == np.uint8
         and sample.shape[2] != 2
-        and not any(raster.bands.names)
+        and not any(product.bands.names)
         and integer,
-        footprint=footprint,
+        footprint=place.footprint() if place else None,
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 from mmorbit.data.index import DatasetIndex
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import Rule, amended, interpret
-from mmorbit.io.raster import open_raster
+from mmorbit.io.readers import open_product
 
 
 def choose_rule(
@@ -25,8 +25,8 @@ def choose_rule(
             index.findings.warn('colour image', file, 'is in colour among SAR images; read as grey')
         if rule.band or not probe.plain:
             try:
-                with open_raster(Path(file)) as raster:
-                    interpret(raster.sample(), raster.bands, rule, 'the image')
+                with open_product(Path(file)) as product:
+                    interpret(product.sample(), product.bands, rule, 'the image')
             except MMOrbitError as error:
                 index.findings.error('needs an option', file, str(error))
     return rule

@@ -92,8 +92,7 @@ class Batch:
         classes = self.detector.classes
         with (
             _blaming(source),
-            source.file() as file,
-            self.detector.open(file, str(source.path)) as scene,
+            self.detector.open(source.path, str(source.path)) as scene,
         ):
             overview = Overview(scene)
 
@@ -102,7 +101,7 @@ class Batch:
                 advance(1 / count)
 
             found = self.detector.detect(scene, watch)
-            record = record_of(scene, found, source.acquired()) | {'key': key}
+            record = record_of(scene, found, scene.product.acquired) | {'key': key}
             record['note'] = self.detector.crowding(scene) if scene.crowded else ''
             marked = jpeg_of(overview.marked(found, classes))
             sheet = jpeg_of(review_sheet(scene, found, classes)) if found else None

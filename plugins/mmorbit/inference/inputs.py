@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mmorbit.data.folder import walk
-from mmorbit.inference.sources import Source, polarisation_groups
-from mmorbit.io.raster import IMAGE_SUFFIXES
+from mmorbit.inference.sources import Source
+from mmorbit.io.naming import polarisation_groups
+from mmorbit.io.readers import IMAGE_SUFFIXES
 from mmorbit.output_folder import OutputFolder
 
 PICTURES, REVIEW, DATASET = 'pictures', 'review', 'dataset'

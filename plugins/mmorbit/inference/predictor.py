@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,10 +17,10 @@ from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.regions import Region, search_area
 from mmorbit.inference.scanning import Network, Watcher, scan
-from mmorbit.inference.scene import Scene, open_imagery
-from mmorbit.inference.sources import Source
+from mmorbit.inference.scene import Scene
+from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
-from mmorbit.io.raster import MAX_PICTURE_PIXELS
+from mmorbit.io.readers import open_product
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.tiling import longer_side
 
@@ -76,13 +76,8 @@ class Predictor:
         self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
 
     def __call__(self, image: str | Path | np.ndarray) -> list[Detection]:
-        is_array = isinstance(image, np.ndarray)
-        with (
-            nullcontext(image)
-            if is_array
-            else Source(Path(str(image)), self.settings.band).file() as file,
-            self.open(file, 'The array' if is_array else str(image)) as scene,  # type: ignore[arg-type]
-        ):
+        name = 'The array' if isinstance(image, np.ndarray) else str(image)
+        with self.open(image, name) as scene:
             found = self.detect(scene)
         if scene.crowded:
             warnings.warn(self.crowding(scene), stacklevel=2)
@@ -95,9 +90,11 @@ class Predictor:
         )
 
     @contextmanager
-    def open(self, image: Path | np.ndarray, name: str, upright: bool = True) -> Iterator[Scene]:
-        with open_imagery(image, upright) as opened:
-            yield Scene(name, *opened, self.description, self.settings.units, self.settings.band)
+    def open(
+        self, image: str | Path | np.ndarray, name: str, upright: bool = True
+    ) -> Iterator[Scene]:
+        with open_product(image, self.settings.band, upright=upright) as product:
+            yield Scene(name, product, self.description, self.settings.units, self.settings.band)
 
     def detect(self, scene: Scene, watch: Watcher = lambda *_: None) -> list[Detection]:
         settings, place = self.settings, scene.georeference

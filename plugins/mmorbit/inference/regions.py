@@ -15,8 +15,8 @@ from mmorbit.data.files import read_json
 from mmorbit.data.formats.geojson import crs_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.scene import Scene
-from mmorbit.io.georeference import WGS84, Georeference, open_georeference
-from mmorbit.io.raster import IMAGE_SUFFIXES, open_raster
+from mmorbit.io.georeference import WGS84, Georeference
+from mmorbit.io.readers import IMAGE_SUFFIXES, open_product
 from mmorbit.ops.outlines import shape_of_mask
 
 EDGE_POINTS = 200  # a straight edge on the map bends in the image
@@ -66,9 +66,9 @@ class Region:
         return shapes, WGS84 if crs.to_string() in (WGS84, 'OGC:CRS84') else crs
 
     def _of_raster(self, scene: Scene, frame: shapely.Geometry) -> shapely.Geometry:
-        with open_raster(self.path) as mask, open_georeference(self.path) as own:
+        with open_product(self.path) as mask:
             bounds = np.array(scene.extent)
-            if own:
+            if own := mask.georeference:
                 place = self._needed(scene)
                 seen = own.to_pixels(place.to_world(shapely.get_coordinates(frame)))
                 bounds = np.r_[np.floor(seen.min(axis=0)), np.ceil(seen.max(axis=0))]

@@ -5,28 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.io import phoenix
-from mmorbit.io.raster import open_raster, read_ids
+from mmorbit.io.readers import open_product, read_ids
 
 CLUTTER_GREY = 24  # about where the published JPEG chips have their median
 VEHICLE_IN_MASK = 1  # SARBake: 0 ground, 1 vehicle, 2 shadow
 
 
-def is_phoenix_name(path: Path) -> bool:
-    """Phoenix files end in a serial number, as in HB03787.015."""
-    return len(path.suffix) == 4 and path.suffix[1:].isdigit()
-
-
 def read_chip(path: Path) -> np.ndarray:
     """Return linear amplitude as 8-bit grey; deeper data gets its gain from the clutter."""
-    if is_phoenix_name(path):
-        amplitude = phoenix.read_magnitude(path)
-    else:
-        with open_raster(path) as raster:
-            pixels = raster.read()
-        amplitude = pixels.mean(axis=2)
-        if pixels.dtype == np.uint8:
-            return np.rint(amplitude).astype(np.uint8)
+    with open_product(path) as product:
+        pixels = product.read()
+    amplitude = pixels.mean(axis=2)
+    if pixels.dtype == np.uint8:
+        return np.rint(amplitude).astype(np.uint8)
     clutter = np.median(amplitude)
     if not clutter > 0:
         raise MMOrbitError(f'{path} is mostly blank. Replace or remove the file.')

@@ -1,13 +1,8 @@
 """Between an image's pixels and the map. (0, 0) is the outer corner of the first pixel."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-
-from mmorbit.io.gdal import DRIVERS, open_with_gdal
 
 WGS84 = 'EPSG:4326'
 EQUATOR_RADIUS, ECCENTRICITY_SQUARED = 6_378_137.0, 6.69437999014e-3
@@ -46,27 +41,25 @@ class Georeference:
         """The side, in metres, of a square as large as the middle pixel."""
         return float(np.sqrt(abs(np.linalg.det(self.metres(self.centre)[0]))))
 
+    def footprint(self) -> np.ndarray:
+        """The corners' longitudes and latitudes."""
+        return self.to_world(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * self.size)
+
     def _on_map(self, pixels: np.ndarray) -> np.ndarray:
         return np.column_stack(self.transformer.xy(pixels[:, 1], pixels[:, 0], offset='ul'))
 
 
-@contextmanager
-def open_georeference(path: Path) -> Iterator[Georeference | None]:
-    """From a geotransform or ground control points; None if the file has neither."""
-    if path.suffix.lower() not in DRIVERS:
-        yield None
-        return
+def georeference_of(dataset: Any) -> Georeference | None:
+    """From a geotransform or ground control points; None if the dataset has neither."""
     from rasterio.transform import AffineTransformer
 
-    with open_with_gdal(path) as dataset:
-        (points, crs), size = dataset.gcps, (dataset.width, dataset.height)
-        if dataset.crs and not dataset.transform.is_identity:
-            crs, points, affine = dataset.crs, None, dataset.transform
+    (points, crs), size = dataset.gcps, (dataset.width, dataset.height)
+    if dataset.crs and not dataset.transform.is_identity:
+        crs, points = dataset.crs, None
     if not crs or not (crs.is_geographic or crs.is_projected):
-        yield None
-        return
-    with spline_through(points, crs) if points else AffineTransformer(affine) as transformer:
-        yield Georeference(transformer, crs, size)
+        return None
+    transformer = spline_through(points, crs) if points else AffineTransformer(dataset.transform)
+    return Georeference(transformer, crs, size)
 
 
 def spline_through(points: list[Any], crs: Any) -> Any:

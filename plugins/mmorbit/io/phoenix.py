@@ -14,6 +14,11 @@ HEADER_FIELD = re.compile(r'^(\w+)=[ \t]*(.*?)\s*$', re.MULTILINE)
 LONGEST_HEADER = 16384
 
 
+def is_phoenix_name(path: Path) -> bool:
+    """Phoenix files end in a serial number, as in HB03787.015."""
+    return len(path.suffix) == 4 and path.suffix[1:].isdigit()
+
+
 def read_header(path: Path) -> dict[str, str]:
     with path.open('rb') as file:
         header, ended, _ = file.read(LONGEST_HEADER).partition(HEADER_END)

@@ -10,7 +10,7 @@ from mmdet.registry import TRANSFORMS
 
 from mmorbit.io.bands import Bands
 from mmorbit.io.radiometry import Reading, Rule, network_input, plan_reading
-from mmorbit.io.raster import open_raster
+from mmorbit.io.readers import open_product
 
 
 @TRANSFORMS.register_module()
@@ -18,11 +18,13 @@ class LoadRaster(BaseTransform):
     """Reads `img_path`, or its `window`, with its values as stored. `Radiometry` comes next."""
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        with open_raster(Path(results['img_path']), results.get('upright', True)) as raster:
-            results['img'], results['bands'] = raster.read(results.get('window')), raster.bands
+        with open_product(
+            Path(results['img_path']), upright=results.get('upright', True)
+        ) as product:
+            results['img'], results['bands'] = product.read(results.get('window')), product.bands
         shape = results['img'].shape[:2]
         results['img_shape'] = results['ori_shape'] = shape
-        results['partial'] = shape != (raster.height, raster.width)
+        results['partial'] = shape != (product.height, product.width)
         return results
 
 
@@ -47,8 +49,8 @@ class Radiometry(BaseTransform):
         elif path in self.scene_readings:
             reading = self.scene_readings[path]
         else:  # a window takes its gain from the whole scene
-            with open_raster(Path(path), results.get('upright', True)) as raster:
-                reading = plan_reading(raster.sample(), bands, self.rule, path)
+            with open_product(Path(path), upright=results.get('upright', True)) as product:
+                reading = plan_reading(product.sample(), bands, self.rule, path)
             self.scene_readings[path] = reading
         results['img'] = np.ascontiguousarray(network_input(pixels, bands, reading))
         return results

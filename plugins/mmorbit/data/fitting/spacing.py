@@ -1,12 +1,11 @@
 """The ground resolution at which a model learns its targets."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
 from mmorbit.data.fitting.framing import framed_side
-from mmorbit.io.georeference import open_georeference
+from mmorbit.io.readers import open_product
 from mmorbit.structures import LabelledImage
 
 SAMPLED = 25
@@ -18,8 +17,8 @@ def window_spacing(
     """Metres for each of a window's pixels, as a median; None if most images do not tell."""
     chosen, spacings = images[:: -(-len(images) // SAMPLED)], []
     for image in chosen:
-        with open_georeference(Path(image.file)) as place:
-            if place:
+        with open_product(image.file) as product:
+            if place := product.georeference:
                 side = window if keeps_scale else framed_side(image.extent, window)
                 spacings.append(place.spacing() * side / window)
     return float(np.median(spacings)) if 2 * len(spacings) > len(chosen) else None

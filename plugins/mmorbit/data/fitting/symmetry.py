@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import center_of_mass
 
 from mmorbit.io.radiometry import Rule, amplitude, interpret
-from mmorbit.io.raster import open_raster
+from mmorbit.io.readers import open_product
 from mmorbit.structures import LabelledImage
 
 MIN_TARGETS, MAX_IMAGES, MAX_OF_AN_IMAGE = 8, 200, 10
@@ -30,8 +30,8 @@ class Patch(NamedTuple):
 def sample_patches(images: Sequence[LabelledImage], rule: Rule) -> list[Patch]:
     patches = []
     for image in images[:: -(-len(images) // MAX_IMAGES)]:
-        with open_raster(Path(image.file), image.upright) as raster:
-            reading = interpret(raster.sample(), raster.bands, rule, image.file)
+        with open_product(Path(image.file), image.upright) as product:
+            reading = interpret(product.sample(), product.bands, rule, image.file)
             for target in image.targets[:MAX_OF_AN_IMAGE]:
                 box = np.reshape(target.box, (2, 2))
                 first, last = np.rint(box).astype(int)
@@ -39,7 +39,7 @@ def sample_patches(images: Sequence[LabelledImage], rule: Rule) -> list[Patch]:
                 window = (*(first - border).tolist(), *(last + border).tolist())
                 inside = min(window) >= 0 and all(last + border <= (image.width, image.height))
                 if inside and 0 < min(last - first) <= max(last - first) <= LONGEST:
-                    values = amplitude(raster.read(window), raster.bands, reading)
+                    values = amplitude(product.read(window), product.bands, reading)
                     patches.append(Patch(values, border, box.mean(axis=0) - window[:2]))
     return patches
 

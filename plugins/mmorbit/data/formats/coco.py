@@ -7,7 +7,7 @@ from typing import Any
 
 from mmorbit.data.files import read_json
 from mmorbit.data.folder import Folder, LabelOptions, split_named
-from mmorbit.io.raster import MAX_PICTURE_PIXELS
+from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.ops.outlines import rings_of_shape, shape_of_mask
 from mmorbit.structures import Claim, Target, class_name, numbers, stated_size
 

@@ -11,7 +11,8 @@ from shapely.geometry import shape
 from mmorbit.data.files import read_json
 from mmorbit.data.folder import Folder, LabelOptions
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.georeference import WGS84, open_georeference
+from mmorbit.io.georeference import WGS84
+from mmorbit.io.readers import open_product
 from mmorbit.ops.outlines import rings_of_shape
 from mmorbit.structures import UNNAMED_CLASS, Claim, Target
 
@@ -80,8 +81,8 @@ def _placed(
     if not features:
         return
     labels, shapes = zip(*features.values(), strict=True)
-    with open_georeference(image) as place:
-        if not place:
+    with open_product(image) as product:
+        if not (place := product.georeference):
             raise MMOrbitError(f'{image} is not georeferenced, so GeoJSON cannot be placed on it.')
         in_pixels = shapely.transform(shapes, lambda points: place.to_pixels(points, crs))
     frame = shapely.box(0, 0, *place.size)

@@ -11,7 +11,7 @@ from mmorbit.data.files import read_lines
 from mmorbit.data.folder import MASK_SUFFIX, Folder, LabelOptions
 from mmorbit.data.formats.yolo import NAME_LISTS
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.raster import read_ids
+from mmorbit.io.readers import read_ids
 from mmorbit.ops.outlines import rings_of_shape, shape_of_mask
 from mmorbit.structures import UNNAMED_CLASS, Claim, Target
 

@@ -13,6 +13,7 @@ from mmorbit.inference.inputs import DATASET
 from mmorbit.inference.sources import Source
 from mmorbit.inference.writers.records import Record
 from mmorbit.io.gdal import local_sources, open_with_gdal
+from mmorbit.io.readers import open_product
 from mmorbit.output_folder import OutputFolder
 from mmorbit.storage import digest
 from mmorbit.structures import LabelledImage, Target
@@ -41,7 +42,8 @@ def write_labels(
 
 def _place_image(out: OutputFolder, source: Source) -> str:
     """A copy, named by its content: a corrected label keeps its image whatever moves or changes."""
-    with source.file() as file:
+    with open_product(source.path, source.band) as product:
+        file = product.file or source.path
         linked = out.path / DATASET / f'{source.stem}-{source.tag}{file.suffix}'
         if os.path.exists(linked):  # from before there were copies, and its labels may be corrected
             return linked.name
