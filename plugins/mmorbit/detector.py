@@ -11,11 +11,11 @@ from threading import Lock
 from typing import Any
 
 from mmorbit.compat.requirements import require_stack
-from mmorbit.inference.detections import Detection
 from mmorbit.inference.onnx_backend import OnnxBackend
 from mmorbit.inference.predictor import Predictor, Settings
 from mmorbit.model_file.exported import SUFFIX, export_of
 from mmorbit.model_file.portable import locate_model, read_description
+from mmorbit.structures import Instances
 
 LOADING = Lock()  # not a detector's own, which could then not be pickled
 
@@ -37,7 +37,7 @@ class Detector(Predictor):
             self.exported = None if prefers_pytorch(device) else export_of(self.path)
 
     @property
-    def backend(self) -> Callable[..., list[Detection]]:  # type: ignore[override]
+    def backend(self) -> Callable[..., Instances]:  # type: ignore[override]
         with LOADING:  # several threads may ask at once
             return self._backend
 
@@ -46,7 +46,7 @@ class Detector(Predictor):
         _ = self.backend
 
     @cached_property
-    def _backend(self) -> Callable[..., list[Detection]]:
+    def _backend(self) -> Callable[..., Instances]:
         if self.exported:
             return OnnxBackend(self.exported, self.description, self.threshold)
         require_stack()

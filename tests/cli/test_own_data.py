@@ -59,13 +59,15 @@ def trained(data, tiny_config):
 def test_the_model_carries_its_classes_rule_and_fit(trained):
     model = read_description(trained / 'model.safetensors')
     assert model.classes == list(NAMES)
-    assert [s['type'] for s in model.preprocessing] == [
-        'LoadImageFromFile',
-        'Radiometry',
-        'Resize',
-        'Pad',
-    ]
-    assert model.network['bbox_head']['anchor_generator']['input_size'] == model.window == 256
+    assert model.preprocess.rule and model.preprocess.size == model.preprocess.pad_size == (
+        256,
+        256,
+    )
+    assert (
+        model.network['bbox_head']['anchor_generator']['input_size']
+        == model.preprocess.window
+        == 256
+    )
 
 
 def test_reports_are_whole_and_names_stay_text(trained, data, tiny_config, tmp_path):

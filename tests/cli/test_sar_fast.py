@@ -53,7 +53,7 @@ def test_it_learns_a_folder(config, ships, trained, tmp_path):
     run('test', config, trained, '--data', ships, '--work-dir', tmp_path)
     assert json.loads((tmp_path / 'metrics.json').read_bytes())['AP50'] > 90
     described = read_description(trained / 'model.safetensors')
-    assert (described.framing[0]['scale_factor'], described.window) == (2, 640)
+    assert (described.preprocess.scale, described.preprocess.window) == (2, 640)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from mmorbit.model_file.portable import (
     read_weights,
     write_model,
 )
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.shipped import shipped_models
 
 SHIPS = [(40, 50, 80, 62), (300, 200, 312, 236)]
@@ -76,14 +77,19 @@ def test_the_centre_head_agrees_at_any_size(ships, hulls, shape, scale):
 
 @pytest.mark.parametrize(
     ('keep_ratio', 'padding'),
-    [(False, dict(size_divisor=32)), (True, dict(pad_val=dict(img=(9, 99, 200))))],
+    [
+        (False, dict(pad_divisor=32)),
+        (True, dict(pad_value=(9, 99, 200))),
+        (False, dict(pad_to_square=True, pad_first=True)),
+    ],
 )
 def test_an_ssd_agrees_however_it_frames_an_image(tiny_run, tmp_path, keep_ratio, padding):
     described = read_description(source := tiny_run / 'model.safetensors')
-    size = described.framing[0]['scale']
-    pad = dict(type='Pad', size=size if keep_ratio else None, **padding)
-    framing = [dict(type='Resize', scale=size, keep_ratio=keep_ratio), pad]
-    described = replace(described, preprocessing=framing, window=None)
+    size = described.preprocess.size
+    framing = Preprocess(
+        size=size, keep_ratio=keep_ratio, pad_size=size if keep_ratio else None, **padding
+    )
+    described = replace(described, preprocess=framing)
     write_model(model := tmp_path / 'ssd.safetensors', described, read_weights(source))
     out = tmp_path / 'other.onnx'
     assert main(['export', str(model), '--out', str(out)]) == 0
@@ -210,7 +216,7 @@ def test_mask_rcnn_agrees_and_may_find_nothing(root, render, tmp_path):
     }
     weights['roi_head.mask_head.conv_logits.weight'] *= 300  # or all its pixels would be near 0.5
     weights['roi_head.mask_head.conv_logits.bias'] *= 0
-    framing = [dict(type='Resize', scale=(128, 128), keep_ratio=True)]
+    framing = Preprocess(size=(128, 128))
     described = ModelDescription(['wing', 'dish'], network.to_dict(), framing, 0.05)
     write_model(model := tmp_path / 'rsd.safetensors', described, weights)
     out = tmp_path / 'other.onnx'

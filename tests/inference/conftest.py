@@ -1,9 +1,12 @@
+import numpy as np
 import pytest
 from scipy import ndimage
 
 import mmorbit
-from mmorbit.inference.detections import Detection
+from mmorbit.io.radiometry import Rule
 from mmorbit.model_file.portable import ModelDescription, write_model
+from mmorbit.model_file.preprocess import Preprocess
+from mmorbit.structures import Instances, Mask
 
 
 class BrightPatches:
@@ -15,16 +18,12 @@ class BrightPatches:
     def __call__(self, image, shape, zoom=1):
         self.shapes.append(image.shape[:2])
         patches, _ = ndimage.label(image[..., 0] > 100)
-        return [
-            Detection(
-                '=ship',
-                float(image[rows, columns, 0].max() / 255),
-                (columns.start, rows.start, columns.stop, rows.stop),
-                patches[rows, columns] == number if self.masks else None,
-                (columns.start, rows.start),
-            )
-            for number, (rows, columns) in enumerate(ndimage.find_objects(patches), 1)
-        ]
+        places = ndimage.find_objects(patches)
+        boxes = [(x.start, y.start, x.stop, y.stop) for y, x in places]
+        scores = np.array([image[*place, 0].max() / 255 for place in places])
+        found = Instances(np.reshape(boxes, (-1, 4)), np.zeros(len(boxes), int), scores)
+        masks = [Mask(boxes[n], patches[place] == n + 1) for n, place in enumerate(places)]
+        return found.with_masks(masks) if self.masks else found
 
 
 @pytest.fixture
@@ -35,7 +34,7 @@ def network(monkeypatch):
 
 @pytest.fixture
 def model(tmp_path, network):
-    steps = [{'type': 'Radiometry'}, {'type': 'Resize', 'scale': (128, 128), 'keep_ratio': True}]
-    description = ModelDescription(['=ship'], {}, steps, 0.3, window=128, spacing=10)
+    preprocess = Preprocess(Rule(), (128, 128), window=128, spacing=10)
+    description = ModelDescription(['=ship'], {}, preprocess, 0.3)
     write_model(path := tmp_path / 'model.safetensors', description, {})
     return path

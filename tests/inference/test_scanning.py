@@ -5,9 +5,11 @@ import pytest
 
 import mmorbit
 from mmorbit.errors import MMOrbitError
-from mmorbit.inference.detections import Detection
-from mmorbit.inference.merging import WindowDetection, distinct
+from mmorbit.inference.merging import Candidates, distinct
+from mmorbit.io.radiometry import Rule
 from mmorbit.model_file.portable import ModelDescription, read_description, write_model
+from mmorbit.model_file.preprocess import Preprocess
+from mmorbit.structures import Instances
 
 
 def scattered(rng, shape):
@@ -42,8 +44,8 @@ def test_each_target_is_found_once_and_whole_wherever_the_seams_fall(model, netw
 
 @pytest.mark.parametrize('seed', range(16))
 def test_a_network_of_any_size_finds_them_in_little_more_than_the_scene(model, network, sea, seed):
-    steps = [{'type': 'Radiometry'}, {'type': 'Resize', 'scale_factor': 1.0}]
-    write_model(model, replace(read_description(model), preprocessing=steps), {})
+    preprocess = Preprocess(Rule(), scale=1, window=128)
+    write_model(model, replace(read_description(model), preprocess=preprocess), {})
     rng = np.random.default_rng(seed)
     shape, detector = rng.integers(130, 500, 2).tolist(), mmorbit.Detector(model, units='optical')
     detector(np.ones(shape, np.uint8))
@@ -55,12 +57,15 @@ def test_a_network_of_any_size_finds_them_in_little_more_than_the_scene(model, n
 
 def test_ships_whose_boxes_overlap_stay_two():
     boxes, left, right = [(90, 0, 130, 40), (96, 0, 136, 40)], (0, 0, 150, 99), (80, 0, 230, 99)
-    candidates = [
-        WindowDetection(Detection('ship', score, box), window, owned=box == own, cut=False)
-        for window, own, score in ((left, boxes[0], 0.9), (right, boxes[1], 0.8))
-        for box in boxes
-    ]
-    assert [candidates[number].detection.box for number in distinct(candidates)] == boxes
+    candidates = Candidates(
+        np.array(boxes * 2),
+        np.zeros(4, int),
+        np.array([0.9, 0.9, 0.8, 0.8]),
+        windows=np.array([left, left, right, right]),
+        owned=np.array([True, False, False, True]),
+        cuts=np.zeros((4, 4), bool),
+    )
+    assert np.array_equal(distinct(candidates).boxes, boxes)
 
 
 def test_windows_without_data_are_not_computed(model, network, sea):
@@ -101,7 +106,7 @@ def test_windows_cover_the_ground_that_the_model_knows(
 def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
     seen = []
     monkeypatch.setattr(
-        mmorbit.Detector, 'backend', staticmethod(lambda i, _: seen.append(i) or [])
+        mmorbit.Detector, 'backend', staticmethod(lambda i, _: seen.append(i) or Instances())
     )
     mmorbit.Detector(model, scale=0.2)(sea([(100, 20, 101, 280)]))
     assert seen[0][50:250, 2::5, 0].mean(axis=0).max() > 40  # the clutter is at 16
@@ -111,9 +116,10 @@ def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
 def test_a_crowd_past_the_models_cap_is_cut_up_or_reported(
     network, sea, tmp_path, monkeypatch, any_size
 ):
-    resize = dict(type='Resize', **dict(scale_factor=1) if any_size else dict(scale=(1024, 1024)))
-    steps, limits = [dict(type='Radiometry'), resize], dict(test_cfg=dict(max_per_img=40))
-    described = ModelDescription(['=ship'], limits, steps, 0.3, window=1024)
+    preprocess = Preprocess(
+        Rule(), window=1024, **{'scale': 1} if any_size else {'size': (1024,) * 2}
+    )
+    described = ModelDescription(['=ship'], dict(test_cfg=dict(max_per_img=40)), preprocess, 0.3)
     write_model(model := tmp_path / 'capped.safetensors', described, {})
     monkeypatch.setattr(
         mmorbit.Detector, 'backend', lambda _, *window, **more: network(*window)[:40]

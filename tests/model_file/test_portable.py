@@ -18,7 +18,7 @@ def test_the_file_holds_the_best_model_and_its_description(tiny_run):
     description = read_description(path)
     assert description.classes == ['dihedral', 'plate', 'cylinder']
     assert description.threshold == best['meta']['threshold']
-    assert [step['type'] for step in description.preprocessing] == ['LoadImageFromFile', 'Resize']
+    assert description.preprocess.stretches and not description.preprocess.rule
     assert 'init_cfg' not in json.dumps(description.network)
 
 
@@ -41,9 +41,9 @@ def test_the_file_holds_the_best_model_and_its_description(tiny_run):
         ('augmentation', {'zoom': {"a': exit(), 'b": 1}}, 'exit'),
         ('network.teacher_config', 'evil', 'teacher_config'),
         ('network.backbone.pretrained', True, 'pretrained'),
-        ('preprocessing', [{'type': 'Lambda'}], 'Lambda'),
+        ('preprocess.backend_args', {}, 'backend_args'),
+        ('preprocess.window', 'wide', 'damaged'),
         ('network.train_cfg.custom_imports', 'os', 'custom_imports'),
-        ('preprocessing', [{'type': 'LoadImageFromFile', 'backend_args': {}}], 'backend_args'),
         ('format_version', 99, 'Upgrade mmorbit'),
         ('threshold', None, 'damaged'),
     ],

@@ -4,7 +4,8 @@ from pycocotools import mask as coco_mask
 from scipy import ndimage
 
 from mmorbit.ops.outlines import rings_of_shape, shape_of_mask, shape_of_rings
-from mmorbit.ops.rle import placed_in
+from mmorbit.ops.rle import runs_of
+from mmorbit.structures import Mask
 
 
 def blobs(seed):
@@ -27,7 +28,7 @@ def test_a_windows_mask_is_placed_in_its_scene(corner, shape):
     mask, scene = blobs(0), np.zeros(shape, bool)
     left, top = corner[0], min(corner[1], shape[0] - 40)
     scene[top : top + 40, left : left + 50] = mask
-    runs = placed_in(coco_mask.encode(np.asfortranarray(mask, np.uint8)), (left, top), shape)
+    runs = runs_of(Mask((left, top, left + 50, top + 40), mask), shape)
     assert np.array_equal(coco_mask.decode(runs), scene)
 
 

@@ -17,7 +17,7 @@ def test_a_mask_lands_where_mmdet_puts_it(seed):
     )
     mask = np.zeros((50, 70), bool)
     if drawn := paste(probabilities, first, size / 7, (0, 0, 70, 50), 0.5):
-        (x1, y1, x2, y2), mask[y1:y2, x1:x2] = drawn
+        mask = drawn.within((0, 0, 70, 50))
     assert np.array_equal(mask, expected)
 
 

@@ -9,10 +9,11 @@ from defusedxml import ElementTree
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.scene import Scene
+from mmorbit.io.radiometry import Rule
 from mmorbit.io.readers import open_product
-from mmorbit.model_file.portable import ModelDescription
+from mmorbit.model_file.preprocess import Preprocess
 
-SAR_MODEL = ModelDescription([], {}, [{'type': 'Radiometry'}], 0)
+SAR_MODEL = Preprocess(Rule())
 
 
 def main() -> None:

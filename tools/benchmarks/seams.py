@@ -9,6 +9,7 @@ from course import record
 from paving import HOLDS_SSDD_ONCE, pave, scene_scores
 
 import mmorbit
+from mmorbit.inference.detections import detections_of
 
 SHIFTS = ((0, 0), (320, 640), (416, 96), (333, 517), (901, 54))  # sar_fast's cells are of 32 px
 
@@ -27,8 +28,9 @@ def main() -> None:
     for x, y in SHIFTS:
         margins = ((y, 0), (x, 0), (0, 0))
         whole = detector.backend(shifted := np.pad(pixels, margins), shifted.shape[:2])
-        for title, seen in (('untiled', whole), ('tiled', detector(np.pad(stored, margins)))):
-            found = [record('', one.label, one.score, one.moved(-x, -y).box) for one in seen]
+        untiled, shift = detections_of(whole, detector.classes), (x, y, x, y)
+        for title, seen in (('untiled', untiled), ('tiled', detector(np.pad(stored, margins)))):
+            found = [record('', one.label, one.score, np.subtract(one.box, shift)) for one in seen]
             print(f'{title}, shifted by {x} and {y}:', scene_scores(labels, found), flush=True)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,10 @@ from mmorbit.data.fitting.symmetry import label_offset, sample_patches, shadow_s
 from mmorbit.data.index import DataSource, cached_index
 from mmorbit.data.rule import choose_rule
 from mmorbit.data.summary import check_trainable, short_summary
-from mmorbit.engine.export import dataset_of
-from mmorbit.io.radiometry import Rule, rule_of
-from mmorbit.model_file.portable import ModelDescription, keeps_scale
+from mmorbit.engine.access import dataset_of, preprocess_of
+from mmorbit.io.radiometry import Rule
+from mmorbit.model_file.portable import ModelDescription
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.ops.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.ops.tiling import needs_windows
 from mmorbit.structures import LabelledImage
@@ -49,10 +51,10 @@ def fit_recipe(
             _fit_anchors(config, lambda size: boxes, anchors.layout_of(config).input_size, say)
         return
 
-    steps = start.preprocessing if start else dataset_of(config, 'test')['pipeline']
-    source = as_folder(source, steps)
+    given = start.preprocess if start else preprocess_of(config)
+    source = as_folder(source, given)
     index = cached_index(source.root, source.labels, source.negatives)
-    rule = choose_rule(index, source.units, source.band, rule_of(steps))
+    rule = choose_rule(index, source.units, source.band, given.rule)
     check_trainable(index)
     index.raise_errors()
     say(short_summary(index, rule))
@@ -73,7 +75,7 @@ def fit_recipe(
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)
 
-    if keeps_scale(steps) and not fit:
+    if given.scale and not fit:
         framing, window = _frame_by_factor(config, images, rule, magnification, familiar, say)
     else:
         refit = (recipe_fits and not start) if fit is None else fit
@@ -82,12 +84,12 @@ def fit_recipe(
         framing = stock.resize_recipe(config, size) if is_stock else folder.framing_for(size, masks)
     # A photograph's subject fills the frame, however many pixels the next one has.
     whole = masks and rule.optical and not any(needs_windows(one.extent, window) for one in images)
+    preprocess = replace(framing, rule=rule)
     if not whole:
-        config.pixel_spacing = window_spacing(images, window, keeps_scale(framing))
+        spacing = window_spacing(images, window, bool(framing.scale))
+        preprocess = replace(preprocess, window=window, spacing=spacing)
     split = folder.default_test_split(index, trained_on_it=True)
-    folder.use_folder(
-        config, source, index.classes, rule, framing, None if whole else window, split, is_stock
-    )
+    folder.use_folder(config, source, index.classes, preprocess, split, is_stock)
 
 
 def _frame_by_factor(
@@ -97,13 +99,10 @@ def _frame_by_factor(
     magnification: float,
     familiar: ModelDescription | None,
     say: Say,
-) -> tuple[folder.Steps, int]:
-    """The framing steps, and the side of a window. A `familiar` start keeps its own, if it can."""
-    scale = fit_scale(images)
-    if (
-        familiar
-        and 1 / MAX_MISFIT < (own := familiar.framing[0]['scale_factor']) / scale < MAX_MISFIT
-    ):
+) -> tuple[Preprocess, int]:
+    """The framing, and the side of a window. A `familiar` start keeps its own, if it can."""
+    scale, own = fit_scale(images), familiar and familiar.preprocess.scale
+    if own and 1 / MAX_MISFIT < own / scale < MAX_MISFIT:
         scale = own
     if (scale := scale * magnification) != 1:
         say(f'Images are resized by {scale:g}, to suit the size of their targets.')
@@ -112,7 +111,7 @@ def _frame_by_factor(
             step.update((familiar.augmentation if familiar else {}) | step)
             _fit_mosaic(step, images, rule, say)
             _hold_whole(config, step, scale * longest(images), say)
-    return [{'type': 'Resize', 'scale_factor': scale, 'keep_ratio': True}], round(WINDOW / scale)
+    return Preprocess(scale=scale), round(WINDOW / scale)
 
 
 def _fit_mosaic(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from inspect import signature
-from typing import Any
 
 import numpy as np
 from mmengine.config import Config
@@ -12,22 +11,18 @@ from mmengine.dataset import BaseDataset
 from mmorbit.autoconfig.loading import splits_of
 from mmorbit.data.index import DatasetIndex, DataSource
 from mmorbit.datasets import FolderDataset
-from mmorbit.engine.export import dataset_of
+from mmorbit.engine.access import dataset_of
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.radiometry import Rule
 from mmorbit.model_file.allowed import components_of
+from mmorbit.model_file.preprocess import Preprocess, Steps
 
 # These depend on the data, so they are replaced; a recipe's other steps are its augmentation.
 FRAMING_STEPS = (
     'LoadImageFromFile', 'Radiometry', 'LoadAnnotations', 'RandomCrop',
     'Resize', 'RandomResize', 'Pad', 'PackDetInputs',
 )  # fmt: skip
-# These do their own framing: each one's argument, and the argument of `Resize` that it follows.
-VIEWS = {
-    'RandomView': ('size', 'scale'),
-    'TargetCrop': ('scale', 'scale_factor'),
-    'TargetMosaic': ('scale', 'scale_factor'),
-}
+# These do their own framing, by the argument that has a field of `Preprocess` for its name.
+VIEWS = {'RandomView': 'size', 'TargetCrop': 'scale', 'TargetMosaic': 'scale'}
 META_KEYS = (
     'img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor',
     'instances', 'window', 'core', 'scene_shape', 'scene_instances', 'upright',
@@ -42,24 +37,19 @@ HELPER_VARIABLES = (
     'test_pipeline',
 )
 
-Steps = list[dict[str, Any]]
 
-
-def framing_for(size: int, masks: bool) -> Steps:
+def framing_for(size: int, masks: bool) -> Preprocess:
     """Mask models pad in their preprocessor: `Pad` lets a box lie wholly outside the image, and
     mmdet fails to paste that box's mask.
     """
-    resize = {'type': 'Resize', 'scale': (size, size), 'keep_ratio': True}
-    return [resize] if masks else [resize, {'type': 'Pad', 'size': (size, size)}]
+    return Preprocess(size=(size, size), pad_size=None if masks else (size, size))
 
 
 def use_folder(
     config: Config,
     source: DataSource,
     classes: Sequence[str],
-    rule: Rule,
-    framing: Steps,
-    window: int | None,
+    preprocess: Preprocess,
     test_split: str,
     stock: bool = False,
 ) -> None:
@@ -67,10 +57,8 @@ def use_folder(
 
     A `stock` recipe keeps its whole training pipeline, which `resize_recipe` has fitted.
     """
-    reading = [
-        {'type': 'LoadImageFromFile', 'color_type': 'unchanged'},
-        {'type': 'Radiometry', **asdict(rule)},
-    ]
+    reading, framing = preprocess.reading(), preprocess.framing()
+    config.pixel_spacing = preprocess.spacing
     masks, pack = predicts_masks(config), {'type': 'PackDetInputs', 'meta_keys': META_KEYS}
     labels = {'type': 'LoadAnnotations', 'with_mask': masks}
     steps = {
@@ -78,10 +66,10 @@ def use_folder(
         'test': [*reading, *framing, {'type': 'LoadAnnotations'}, pack],
     }
     if stock:
-        steps['train'] = _read_as_ours(config, reading, rule)
+        steps['train'] = _read_as_ours(config, preprocess)
     elif config.get('train_dataloader'):
         outlines = {**labels, 'with_mask': True, 'poly2mask': masks}
-        steps['train'] = [*reading, outlines, *_augmentation(config, framing), pack]
+        steps['train'] = [*reading, outlines, *_augmentation(config, preprocess), pack]
     for side in splits_of(config):
         dataset = {
             'type': 'FolderDataset',
@@ -90,7 +78,7 @@ def use_folder(
             'labels': asdict(source.labels),
             'metainfo': {'classes': tuple(classes)},
             'split': test_split if side == 'test' else side,
-            'window': window,
+            'window': preprocess.window,
             'test_mode': side != 'train',
             'pipeline': steps[side],
         }
@@ -118,31 +106,33 @@ def check_dataset_options(config: Config) -> None:
             raise MMOrbitError(f'The dataset of --data has no setting {unknown[0]}. Leave it out.')
 
 
-def _augmentation(config: Config, framing: Steps) -> Steps:
-    """That of the recipe, followed by `framing` unless it does its own."""
+def _augmentation(config: Config, preprocess: Preprocess) -> Steps:
+    """That of the recipe, followed by the framing unless it does its own."""
     recipe = dataset_of(config, 'train')['pipeline']
     augmentation = [step for step in recipe if step['type'] not in FRAMING_STEPS]
     views = [step for step in augmentation if step['type'] in VIEWS]
     for view in views:
-        own, resizing = VIEWS[view['type']]
-        if resizing not in framing[0]:
+        if not (value := getattr(preprocess, name := VIEWS[view['type']])):
             raise MMOrbitError(
                 f"The model sizes its images in a way that this recipe's {view['type']} cannot "
                 'follow. Use the recipe that it was trained with.'
             )
-        view[own] = np.max(framing[0][resizing]).item()
-    return augmentation if views else augmentation + framing
+        view[name] = np.max(value).item()
+    return augmentation if views else augmentation + preprocess.framing()
 
 
-def _read_as_ours(config: Config, reading: Steps, rule: Rule) -> Steps:
+def _read_as_ours(config: Config, preprocess: Preprocess) -> Steps:
     """Mends each training pipeline, and returns that of the dataset itself."""
     # Hue and saturation mean nothing in radar, whose floats this step would also spoil.
-    dropped = ('LoadImageFromFile',) if rule.optical else ('LoadImageFromFile', 'YOLOXHSVRandomAug')
+    optical = preprocess.rule and preprocess.rule.optical
+    dropped = ('LoadImageFromFile',) if optical else ('LoadImageFromFile', 'YOLOXHSVRandomAug')
     for part in list(components_of([config.train_dataloader, config.get('custom_hooks')])):
         for key in part.keys() & {'pipeline', 'switch_pipeline'}:
             loads = part[key][0]['type'] == 'LoadImageFromFile'
             kept = [step for step in part[key] if step['type'] not in dropped]
-            part[key] = [{'type': 'LoadRaster'}, reading[1], *kept] if loads else kept
+            part[key] = (
+                [{'type': 'LoadRaster'}, *preprocess.reading()[1:], *kept] if loads else kept
+            )
     return dataset_of(config, 'train')['pipeline']
 
 

@@ -15,9 +15,9 @@ from mmorbit.data.folder import Folder
 from mmorbit.data.index import DataSource
 from mmorbit.data.mstar import WINDOW_SHARE, mstar_folder
 from mmorbit.data.mstar_layout import chip_files, looks_like_mstar, vehicles_under
-from mmorbit.engine.export import dataset_of
+from mmorbit.engine.access import dataset_of, preprocess_of
 from mmorbit.errors import MMOrbitError
-from mmorbit.model_file.portable import keeps_scale
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.shipped import configs_folder
 from mmorbit.structures import SPLITS
 
@@ -67,7 +67,7 @@ def splits_of(config: Config) -> list[str]:
 def use_mstar(config: Config, source: DataSource) -> bool:
     """Give a config of the SAR paper its chips; False if it or the folder is of another kind."""
     dataset = dataset_of(config, 'test')
-    for_go = dataset['type'] == 'GODataset' and not keeps_scale(dataset['pipeline'])
+    for_go = dataset['type'] == 'GODataset' and not preprocess_of(config).scale
     if dataset['type'] != 'MSTARDataset' and not for_go:
         return False
     folder = Folder(source.root.absolute(), Findings())
@@ -88,12 +88,12 @@ def use_mstar(config: Config, source: DataSource) -> bool:
     return True
 
 
-def as_folder(source: DataSource, steps: list[dict[str, Any]]) -> DataSource:
+def as_folder(source: DataSource, preprocess: Preprocess) -> DataSource:
     """MSTAR chips as a labelled folder of all their vehicles; any other source stays.
 
-    Its test chips are cut smaller than its training chips, so `steps` have to keep the scale.
+    Its test chips are cut smaller than its training chips, so the model has to keep the scale.
     """
-    if source.labels.format or not keeps_scale(steps):
+    if source.labels.format or not preprocess.scale:
         return source
     folder = Folder(source.root.absolute(), Findings())
     if not (vehicles := vehicles_under(folder.root, chip_files(folder.files))):

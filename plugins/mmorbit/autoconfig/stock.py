@@ -9,37 +9,34 @@ from mmengine.device import get_device
 
 from mmorbit.autoconfig.options import Options
 from mmorbit.autoconfig.schedule import drop_empty_phases, shorten_warm_up
-from mmorbit.engine.export import dataset_of
+from mmorbit.engine.access import preprocess_of
 from mmorbit.model_file.allowed import components_of
+from mmorbit.model_file.preprocess import Preprocess
 
 SIZES = ('scale', 'scales', 'img_scale', 'size', 'crop_size', 'border', 'random_size_range')
 RESIZES = ('scale', 'scales')
 MAX_CPU_BATCH, USUAL_BATCH = 8, 16
 LEARNING_RATE = 'optim_wrapper.optimizer.lr'
 
-Steps = list[dict[str, Any]]
-
 
 def is_stock(config: Config) -> bool:
     """Whether it has mmengine's loop, and resizes its test images to a size."""
     stock_loop = config.train_cfg.get('type') != 'BudgetedTrainLoop'
-    return stock_loop and any('scale' in step for step in dataset_of(config, 'test')['pipeline'])
+    return stock_loop and bool(preprocess_of(config).size)
 
 
-def resize_recipe(config: Config, size: int) -> Steps:
+def resize_recipe(config: Config, size: int) -> Preprocess:
     """Bring all its sizes in pixels in line with a square input. Returns the test's framing."""
-    steps = dataset_of(config, 'test')['pipeline']
-    resize = next(step for step in steps if 'scale' in step)
-    factor = size / min(resize['scale'])
+    own, square = preprocess_of(config), (size, size)
+    factor = size / min(own.size or square)
     augmenting = [config.train_dataloader, config.get('custom_hooks')]
     for part in components_of([*augmenting, config.model.get('data_preprocessor')]):
         for key in part.keys() & SIZES if 'type' in part else ():
             part[key] = _scaled(part[key], factor, square=key in RESIZES)
-    framing = [{'type': 'Resize', 'scale': (size, size), 'keep_ratio': resize.get('keep_ratio')}]
-    pads = (step for step in steps if step['type'] == 'Pad')
-    return framing + [
-        {'type': 'Pad', 'size': (size, size), 'pad_val': pad.get('pad_val', 0)} for pad in pads
-    ]
+    padding = square if own.pads else None
+    return Preprocess(
+        size=square, keep_ratio=own.keep_ratio, pad_size=padding, pad_value=own.pad_value
+    )
 
 
 def fit_load(config: Config, options: Options, images: int, say: Callable[[str], None]) -> None:

@@ -4,6 +4,7 @@ import ast
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -18,13 +19,13 @@ from mmorbit.data.fitting.scale import WINDOW
 from mmorbit.data.index import DataSource, cached_index
 from mmorbit.data.rule import choose_rule
 from mmorbit.data.summary import short_summary
-from mmorbit.engine.export import BOOKKEEPING_STEPS, dataset_of
+from mmorbit.engine.access import dataset_of, preprocess_of
+from mmorbit.engine.export import BOOKKEEPING_STEPS
 from mmorbit.engine.report_hook import read_record
 from mmorbit.engine.run_files import CONFIG, holds_a_run
 from mmorbit.engine.trained import TrainedModel
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.radiometry import Rule, rule_of
-from mmorbit.model_file.portable import framing_of
+from mmorbit.io.radiometry import Rule
 from mmorbit.shipped import configs_folder, shipped_models
 
 OWN_DATASETS = ('FolderDataset', 'GODataset', 'MSTARDataset', 'SpacecraftDataset')
@@ -98,10 +99,10 @@ def prepare_test(
     hooks = config.get('custom_hooks') or []  # this one would build the training set
     config.custom_hooks = [hook for hook in hooks if 'EarlyStopping' not in str(hook['type'])]
     if described := trained.description:
-        config.model, config.pixel_spacing = described.network, described.spacing
-        dataset = dataset_of(config, 'test')
+        dataset, preprocess = dataset_of(config, 'test'), described.preprocess
+        config.model, config.pixel_spacing = described.network, preprocess.spacing
         bookkeeping = [step for step in dataset['pipeline'] if step['type'] in BOOKKEEPING_STEPS]
-        dataset['pipeline'] = described.preprocessing + bookkeeping
+        dataset['pipeline'] = preprocess.reading() + preprocess.framing() + bookkeeping
     if source and not use_mstar(config, source):
         _test_on_folder(config, trained, source, say)
     options.restore(
@@ -121,26 +122,24 @@ def _test_on_folder(
             f'{trained.path} does not say how it reads images. Test model.safetensors, or give '
             "the run's run_config.py as the config."
         )
-    source = as_folder(source, dataset['pipeline'])
+    given = trained.description.preprocess if trained.description else preprocess_of(config)
+    source = as_folder(source, given)
     index = cached_index(source.root, source.labels, source.negatives)
     # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
     as_they_are = Rule(optical=all(probe.plain or probe.error for probe in index.probes.values()))
-    start = rule_of(dataset['pipeline']) or as_they_are
-    rule = choose_rule(index, source.units, source.band, start)
+    rule = choose_rule(index, source.units, source.band, given.rule or as_they_are)
     index.raise_errors()
     say(short_summary(index, rule))
-    framing = framing_of(dataset['pipeline'])
-    stored = trained.description.window if trained.description else dataset['window']
     trained_on = read_record(trained.path.parent).get('data')
     split = folder.default_test_split(index, trained_on == str(index.root))
     classes = trained.classes or dataset['metainfo']['classes']
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)
-    window = stored or (None if masks else max(framing[0].get('scale', [WINDOW])))
+    window = given.window or (None if masks else max(given.size or [WINDOW]))
     config.update(
         dict.fromkeys(('train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler'))
     )
-    folder.use_folder(config, source, classes, rule, framing, window, split)
+    folder.use_folder(config, source, classes, replace(given, rule=rule, window=window), split)
 
 
 def add_pictures(config: Config, show: bool, show_dir: str | None, wait_time: float) -> None:

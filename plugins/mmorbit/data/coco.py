@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pycocotools import mask
+from pycocotools.mask import area
 
+from mmorbit.ops.rle import runs_of
 from mmorbit.storage import atomic_path
-from mmorbit.structures import LabelledImage
+from mmorbit.structures import Box, Instances, LabelledImage, Mask
 
 
 def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str
                     'image_id': image_id,
                     'category_id': classes.index(target.label) + 1,
                     'bbox': [x1, y1, x2 - x1, y2 - y1],
-                    'area': int(mask.area(runs)) if target.runs else (x2 - x1) * (y2 - y1),
+                    'area': int(area(runs)) if target.runs else (x2 - x1) * (y2 - y1),
                     'segmentation': runs
                     if target.runs
                     else [list(ring) for ring in target.outline],
@@ -40,6 +41,27 @@ def to_coco(images: Sequence[LabelledImage], classes: Sequence[str]) -> dict[str
         'annotations': annotations,
         'categories': [{'id': number, 'name': name} for number, name in enumerate(classes, 1)],
     }
+
+
+def to_results(found: Instances, image_id: int, shape: tuple[int, int]) -> list[dict[str, Any]]:
+    """Numbered as `to_coco` numbers images and classes."""
+    masks = found.masks.tolist() or [None] * len(found)
+    return [
+        {'image_id': image_id, 'category_id': label + 1, **result_of(box, score, mask, shape)}
+        for label, box, score, mask in zip(
+            found.labels.tolist(), found.boxes, found.scores, masks, strict=True
+        )
+    ]
+
+
+def result_of(box: Box, score: float, mask: Mask | None, shape: tuple[int, int]) -> dict[str, Any]:
+    """`score`, `bbox`, and for a mask in an image of this `shape`, `segmentation`."""
+    x1, y1, x2, y2 = (round(float(value), 2) for value in box)
+    fields = {
+        'score': round(float(score), 4),
+        'bbox': [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+    }
+    return fields | ({'segmentation': runs_of(mask, shape)} if mask else {})
 
 
 def write_coco(path: Path, images: Sequence[LabelledImage], classes: Sequence[str]) -> None:

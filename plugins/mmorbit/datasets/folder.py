@@ -65,7 +65,9 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
         numbers = {name: known[class_key(name)] for name in index.classes}
         self.scenes = [Scene(image, numbers, self.window) for image in images]
         if self.test_mode:
-            firsts = (np.array([*scene.boxes, scene.image.extent][0]) for scene in self.scenes)
+            firsts = (
+                np.array([*scene.targets.boxes, scene.image.extent][0]) for scene in self.scenes
+            )
             views = [
                 [{'window': one.around(box)}] for one, box in zip(self.scenes, firsts, strict=True)
             ]

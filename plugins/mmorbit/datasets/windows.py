@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from mmorbit.ops import outlines
+from mmorbit.ops.cropping import widened, window_over
 from mmorbit.ops.tiling import centred_in, longer_side, tile
 from mmorbit.structures import LabelledImage, Window
 
@@ -18,45 +20,38 @@ class Scene:
     def __init__(
         self, image: LabelledImage, class_numbers: dict[str, int], side: int | None
     ) -> None:
-        self.image, self.class_numbers = image, class_numbers
+        self.image, self.targets = image, image.instances(class_numbers)
         self.side = side or longer_side(image.extent)
-        self.boxes = np.array([target.box for target in image.targets]).reshape(-1, 4)
         self.tiles = tile(image.extent, self.side)
         self.shapes: dict[int, shapely.Geometry] = {}
 
-    def around(self, box: np.ndarray) -> Window:
-        """The window that `predict` would take, or of a larger scene one centred on `box`."""
-        first, last = np.reshape(self.image.extent, (2, 2))
-        size = np.minimum(self.side, last - first)
-        x, y = np.clip((box[:2] + box[2:] - size) // 2, first, last - size).astype(int).tolist()
-        return x, y, x + int(size[0]), y + int(size[1])
+    def around(self, box: ArrayLike, where: ArrayLike = 0.5) -> Window:
+        """The window that `predict` would take, or of a larger scene one that holds `box`."""
+        return window_over(box, self.side, self.image.extent, where)
 
     def draws(self) -> list[dict[str, Any]]:
         """Training samples: one for each tile with targets, and half as many from anywhere."""
         if len(self.tiles) == 1:
             return [{'window': self.image.extent}]
-        members = (np.flatnonzero(centred_in(self.boxes, core)) for _, core in self.tiles)
+        members = (np.flatnonzero(centred_in(self.targets.boxes, core)) for _, core in self.tiles)
         occupied = [some.tolist() for some in members if len(some)]
         anywhere = max(len(occupied) // 2, min(len(self.tiles), MIN_BACKGROUND_DRAWS))
         return [{'around': targets} for targets in occupied + [[]] * anywhere]
 
     def random_window(self, around: list[int], probabilities: np.ndarray) -> Window:
         """A window that holds one of the targets `around`, placed by three numbers from 0 to 1."""
-        first, last = np.reshape(self.image.extent, (2, 2))
-        size = np.minimum(self.side, last - first)
-        low, high = first, last - size
-        if around:
-            box = self.boxes[around[int(probabilities[2] * len(around))]]
-            low, high = np.clip([np.ceil(box[2:]) - size, np.floor(box[:2])], low, high)
-        x, y = np.rint(low + probabilities[:2] * (high - low)).astype(int).tolist()
-        return x, y, x + int(size[0]), y + int(size[1])
+        if not around:
+            return self.around(self.image.extent, probabilities[:2])
+        box = self.targets.boxes[around[int(probabilities[2] * len(around))]]
+        return self.around(widened(box, 0, self.image.extent), probabilities[:2])
 
     def describe(self, window: Window, scored: bool) -> dict[str, Any]:
         """mmdet's record of a window. If it is `scored`, with all its scene's targets too."""
         x1, y1, x2, y2 = window
-        clipped = self.boxes.clip((x1, y1, x1, y1), (x2, y2, x2, y2))
-        visible = _areas(clipped) > outlines.MIN_VISIBLE_SHARE * _areas(self.boxes)
-        owned = range(len(self.boxes) if scored else 0)
+        visible = (
+            self.targets.clipped(window).areas > outlines.MIN_VISIBLE_SHARE * self.targets.areas
+        )
+        owned = range(len(self.targets) if scored else 0)
         whole = (0, 0, self.image.width, self.image.height)
         return {
             'window': window,
@@ -71,12 +66,12 @@ class Scene:
         }
 
     def _instance(self, index: int, window: Window) -> dict[str, Any]:
-        target, corner = self.image.targets[index], window[:2] * 2
-        box = self.boxes[index].clip(corner, window[2:] * 2) - corner
+        corner = window[:2] * 2
+        box = self.targets.boxes[index].clip(corner, window[2:] * 2) - corner
         return {
             'bbox': box.tolist(),
-            'bbox_label': self.class_numbers[target.label],
-            'ignore_flag': int(target.crowd),
+            'bbox_label': int(self.targets.labels[index]),
+            'ignore_flag': int(self.targets.crowds[index]),
             'mask': self._rings(index, window, box),
         }
 
@@ -88,7 +83,3 @@ class Scene:
         inside = shapely.transform(inside, lambda points: points - window[:2])
         drawn = inside if inside.area else outlines.inscribed_ellipse(box)
         return [ring.tolist() for ring in outlines.rings_of_shape(drawn)]
-
-
-def _areas(boxes: np.ndarray) -> np.ndarray:
-    return (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)

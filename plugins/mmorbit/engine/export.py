@@ -1,20 +1,20 @@
 """From a run to the portable model file."""
 
+from dataclasses import replace
 from pathlib import Path
 from types import NoneType
-from typing import Any
 
 from mmdet import models
-from mmengine.config import Config
 from mmengine.runner import Runner
 from torch import Tensor, nn
 
 from mmorbit.data.fitting.scale import WINDOW
 from mmorbit.datasets import GODataset, MSTARDataset
+from mmorbit.engine.access import dataset_of, preprocess_of
 from mmorbit.engine.run_files import run_folder
 from mmorbit.errors import MMOrbitError
-from mmorbit.model_file.allowed import components_of
-from mmorbit.model_file.portable import ModelDescription, carried_on, keeps_scale, model_bytes
+from mmorbit.model_file.allowed import check_steps, components_of
+from mmorbit.model_file.portable import ModelDescription, carried_on, model_bytes
 from mmorbit.models import BackgroundSSDHead, CentreHead, VotingMaskHead
 
 BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
@@ -24,14 +24,6 @@ EXPORTABLE = (
     models.FCOSHead, models.GFLHead, models.RTMDetSepBNHead, models.YOLOXHead, models.YOLOV3Head,
     models.DETRHead, models.StandardRoIHead, models.CascadeRoIHead,
 )  # fmt: skip
-
-
-def dataset_of(config: Config, split: str) -> dict[str, Any]:
-    """The config of a split's dataset, inside any wrappers; of several, the first."""
-    dataset = config[f'{split}_dataloader']['dataset']
-    while inner := dataset.get('dataset') or dataset.get('datasets', [None])[0]:
-        dataset = inner
-    return dataset
 
 
 def why_no_graph(model: nn.Module) -> str | None:
@@ -51,17 +43,17 @@ def export_model(runner: Runner, weights: dict[str, Tensor], path: Path, thresho
     try:
         if not config.get('test_dataloader'):
             raise MMOrbitError('The config has no test pipeline to take the preprocessing from.')
-        dataset = dataset_of(config, 'test')
-        steps = dataset.get('pipeline', [])
+        steps = dataset_of(config, 'test').get('pipeline', [])
+        check_steps([step for step in steps if step['type'] not in BOOKKEEPING_STEPS], path)
+        preprocess = preprocess_of(config)
+        window = preprocess.window or (WINDOW if preprocess.scale else _chip_side(runner))
         parts = components_of(config['train_dataloader'])
         mosaics = (part for part in parts if part.get('type') == 'TargetMosaic')
         description = ModelDescription(
             classes=list(runner.train_dataloader.dataset.metainfo['classes']),
             network=config['model'],
-            preprocessing=[step for step in steps if step['type'] not in BOOKKEEPING_STEPS],
+            preprocess=replace(preprocess, window=window),
             threshold=threshold,
-            window=dataset.get('window') or (WINDOW if keeps_scale(steps) else _chip_side(runner)),
-            spacing=config.get('pixel_spacing'),
             augmentation=carried_on(next(mosaics, {})),
         )
         arrays = {name: tensor.cpu().numpy() for name, tensor in weights.items()}

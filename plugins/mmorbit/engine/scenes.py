@@ -1,11 +1,8 @@
 """Validating and testing on large scenes as `predict` reads them."""
 
-from functools import partial
-from pathlib import Path
+from functools import cache, partial
 from typing import Any
 
-import numpy as np
-import shapely
 import torch
 from mmdet.registry import HOOKS
 from mmdet.structures import DetDataSample
@@ -14,14 +11,13 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmengine.structures import InstanceData
 
-from mmorbit.engine.access import bare_model
-from mmorbit.engine.export import dataset_of
+from mmorbit.engine.access import bare_model, dataset_of, preprocess_of
 from mmorbit.engine.precision import native_precision
 from mmorbit.engine.torch_backend import TorchBackend
-from mmorbit.inference.detections import Detection
 from mmorbit.inference.predictor import Predictor, Settings
-from mmorbit.inference.writers.records import coco_fields
 from mmorbit.model_file.portable import ModelDescription
+from mmorbit.ops.rle import runs_of
+from mmorbit.structures import LabelledImage
 
 
 def is_scene(sample: Any) -> bool:
@@ -50,12 +46,13 @@ class SceneHook(Hook):
     def _wrap(runner: Runner, split: str, loop: Any) -> None:
         model = bare_model(runner)
         own_step = partial(getattr(type(model), f'{split}_step'), model)
+        predictor = cache(partial(_predictor, runner, split, loop, own_step))
 
         def step(batch: Any) -> list[DetDataSample]:
             for sample in filter(is_scene, samples := own_step(batch)):
                 # `ValLossHook` has the model reuse this one window's features.
                 reuse = vars(model).pop('extract_feat', None)
-                _predict(_predictor(runner, split, loop, own_step), sample)
+                _predict(predictor(), sample)
                 vars(model).update({'extract_feat': reuse} if reuse else {})
             return samples
 
@@ -63,41 +60,28 @@ class SceneHook(Hook):
 
 
 def _predictor(runner: Runner, split: str, loop: Any, step: Any) -> Predictor:
-    dataset, network = dataset_of(runner.cfg, split), runner.cfg.model
-    *steps, packing = dataset['pipeline']
-    description = ModelDescription(
-        classes=list(loop.dataloader.dataset.metainfo['classes']),
-        network=network.get('module', network),
-        preprocessing=steps,
-        threshold=0,
-        window=dataset['window'],
-        spacing=runner.cfg.get('pixel_spacing'),
+    network, preprocess = runner.cfg.model, preprocess_of(runner.cfg, split)
+    classes = list(loop.dataloader.dataset.metainfo['classes'])
+    description = ModelDescription(classes, network.get('module', network), preprocess, threshold=0)
+    predictor, packing = (
+        Predictor(description, Settings()),
+        dataset_of(runner.cfg, split)['pipeline'][-1],
     )
-    predictor = Predictor(description, Settings())
     precision = native_precision() if loop.fp16 else torch.float32
-    predictor.backend = TorchBackend(step, description, 0, get_device(), precision, packing)
+    predictor.backend = TorchBackend(step, preprocess, 0, get_device(), precision, packing)
     return predictor
 
 
 def _predict(predictor: Predictor, sample: DetDataSample) -> None:
-    with predictor.open(
-        Path(sample.img_path), sample.img_path, sample.get('upright', True)
-    ) as scene:
-        whole = tuple(sample.core) == scene.extent
-        found = predictor.find(scene, None if whole else shapely.box(*sample.core))
-    masks = 'masks' in sample.pred_instances
-    sample.pred_instances = _instances(
-        found, predictor.classes, sample.scene_shape if masks else None
-    )
-    sample.set_metainfo({'scanned': True})
-
-
-def _instances(found: list[Detection], classes: list[str], shape: Any) -> InstanceData:
+    (height, width), upright = sample.scene_shape, sample.get('upright', True)
+    image = LabelledImage(sample.img_path, width, height, (), '', upright, tuple(sample.core))
+    found = predictor.find_in(image)
     instances = InstanceData(
-        bboxes=torch.tensor(np.reshape([one.box for one in found], (-1, 4)), dtype=torch.float32),
-        scores=torch.tensor([one.score for one in found], dtype=torch.float32),
-        labels=torch.tensor([classes.index(one.label) for one in found], dtype=torch.long),
+        bboxes=torch.tensor(found.boxes, dtype=torch.float32),
+        scores=torch.tensor(found.scores, dtype=torch.float32),
+        labels=torch.tensor(found.labels, dtype=torch.long),
     )
-    if shape:  # as run lengths, since a scene's bitmaps would not fit in memory
-        instances.masks = [coco_fields(one, *shape)['segmentation'] for one in found]
-    return instances
+    if 'masks' in sample.pred_instances:  # a scene's bitmaps would not fit in memory
+        instances.masks = [runs_of(mask, (height, width)) for mask in found.masks]
+    sample.pred_instances = instances
+    sample.set_metainfo({'scanned': True})

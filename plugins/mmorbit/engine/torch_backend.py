@@ -1,6 +1,6 @@
 """Runs a portable model with PyTorch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import replace
 from functools import cache
@@ -18,15 +18,15 @@ from mmengine.config import ConfigDict
 from mmengine.dataset import pseudo_collate
 from mmengine.model import revert_sync_batchnorm
 from mmengine.registry import DefaultScope
-from mmengine.structures import InstanceData
 
 from mmorbit.compat.device import chosen_device
 from mmorbit.engine.precision import native_precision
 from mmorbit.engine.trained import open_trained
 from mmorbit.engine.tuned_path import tune
-from mmorbit.inference.detections import Detection, boxes_within
 from mmorbit.model_file.portable import ModelDescription
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.models import CentreHead, PatchResNet, TaperedFPN, VotingMaskHead
+from mmorbit.structures import Instances, Mask
 
 # Within these, each norm layer follows the convolution before it and has that to itself.
 FUSABLE = (ResNet, FPN, SSDNeck, PatchResNet, TaperedFPN, CentreHead, VotingMaskHead)
@@ -61,7 +61,7 @@ def load_backend(
     for layer in model.modules():  # autocast would convert them again for each image
         if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear):
             layer.to(precision)
-    return TorchBackend(model.test_step, description, threshold, place.type, precision)
+    return TorchBackend(model.test_step, description.preprocess, threshold, place.type, precision)
 
 
 class TorchBackend:
@@ -75,21 +75,19 @@ class TorchBackend:
     def __init__(
         self,
         step: Any,
-        description: ModelDescription,
+        preprocess: Preprocess,
         threshold: float,
         device: str,
         precision: torch.dtype,
         packing: dict[str, Any] | None = None,
     ) -> None:
         self.step, self.device, self.precision = step, device, precision
-        self.classes, self.threshold, self.busy = description.classes, threshold, Lock()
-        self.pipeline = [*description.framing, packing or {'type': 'PackDetInputs'}]
+        self.preprocess, self.threshold, self.busy = preprocess, threshold, Lock()
+        self.packing = packing or {'type': 'PackDetInputs'}
         self.steps = cache(self._steps)
 
     @torch.no_grad()
-    def __call__(
-        self, image: np.ndarray, shape: tuple[int, int], zoom: float = 1
-    ) -> list[Detection]:
+    def __call__(self, image: np.ndarray, shape: tuple[int, int], zoom: float = 1) -> Instances:
         """Only the first `shape` rows and columns count; the rest is padding.
 
         `zoom` multiplies the factor of a model that resizes by one.
@@ -102,25 +100,21 @@ class TorchBackend:
             for step in self.steps(zoom):
                 packed = step(packed)
             (result,) = self.step(pseudo_collate([packed]))
-        found = result.pred_instances
-        return list(self._detections(found[found.scores >= self.threshold].cpu().numpy(), *shape))
+        kept = result.pred_instances[result.pred_instances.scores >= self.threshold].cpu().numpy()
+        found, (height, width) = (
+            Instances(kept.bboxes.astype(float), kept.labels, kept.scores),
+            shape,
+        )
+        if 'masks' in kept:
+            found = found.with_masks([_trimmed(mask[:height, :width]) for mask in kept.masks])
+        return found.within((0, 0, width, height))
 
     def _steps(self, zoom: float) -> list[Callable]:
-        steps = [
-            step | {'scale_factor': zoom * step['scale_factor']} if 'scale_factor' in step else step
-            for step in self.pipeline
-        ]
         with DefaultScope.overwrite_default_scope('mmdet'):
-            return [TRANSFORMS.build(step) for step in steps]
+            return [TRANSFORMS.build(one) for one in (*self.preprocess.framing(zoom), self.packing)]
 
-    def _detections(self, found: InstanceData, height: int, width: int) -> Iterator[Detection]:
-        for number, box in boxes_within(found.bboxes, height, width):
-            label, score = self.classes[found.labels[number]], float(found.scores[number])
-            if 'masks' not in found:
-                yield Detection(label, score, box)
-                continue
-            mask = found.masks[number, :height, :width]
-            x, y, across, down = cv2.boundingRect(mask.astype(np.uint8))
-            if across:
-                cut = mask[y : y + down, x : x + across].copy()
-                yield Detection(label, score, box, cut, (x, y))
+
+def _trimmed(pixels: np.ndarray) -> Mask | None:
+    x, y, width, height = cv2.boundingRect(pixels.astype(np.uint8))
+    kept = pixels[y : y + height, x : x + width].astype(bool)
+    return Mask((x, y, x + width, y + height), kept) if width else None

@@ -16,7 +16,7 @@ from mmorbit.exporting.agreement import check_agreement, trial_image
 from mmorbit.exporting.graphs import graph_of
 from mmorbit.exporting.writing import write_graph
 from mmorbit.model_file.exported import SOURCE_KEY, is_export
-from mmorbit.model_file.portable import read_description, read_metadata
+from mmorbit.model_file.portable import read_description
 from mmorbit.storage import atomic_path, digest
 
 MAX_AP_LOST = 0.5
@@ -31,7 +31,7 @@ def write_export(
             f'{out} is in the way, and is no export of ours. Move it, or change --out.'
         )
     description = read_description(model)
-    metadata = read_metadata(model) | {SOURCE_KEY: digest(model)}
+    metadata = description.metadata() | {SOURCE_KEY: digest(model)}
     with tempfile.TemporaryDirectory() as folder:
         chosen = exact = Path(folder, 'float32.onnx')
         write_graph(
@@ -51,7 +51,7 @@ def _quantize(exact: Path, quick: Path, source: DataSource, say: Callable[[str],
     """Whether `quick` came out good enough."""
     detector_of = partial(Detector, score_thr=0.02, units=source.units, band=source.band)
     detector = detector_of(exact)
-    source = as_folder(source, detector.description.preprocessing)
+    source = as_folder(source, detector.preprocess)
     index = cached_index(source.root, source.labels, source.negatives)
     index.raise_errors()
     training, held_out = index.split('train'), index.split('val')

@@ -8,9 +8,9 @@ from scipy.ndimage import gaussian_filter
 from mmorbit.engine.torch_backend import load_backend
 from mmorbit.errors import MMOrbitError
 from mmorbit.exporting.graphs import MIN_SCORE_THR
-from mmorbit.inference.detections import Detection
 from mmorbit.inference.onnx_backend import OnnxBackend
 from mmorbit.model_file.portable import ModelDescription
+from mmorbit.structures import Instances
 
 CHECKED_DETECTIONS = 5
 SCORE_TOLERANCE, BOX_TOLERANCE, MASK_TOLERANCE = 0.01, 0.5, 0.05
@@ -34,7 +34,7 @@ def check_agreement(model: Path, graph: Path, description: ModelDescription) -> 
         )
     else:
         found, expected = exported(image, shape), original(image, shape)[:CHECKED_DETECTIONS]
-        agrees = all(any(_alike(one, other) for other in found) for one in expected)
+        agrees = all(_alike(expected[[n] * len(found)], found).any() for n in range(len(expected)))
     if not agrees:
         raise MMOrbitError(
             f'The graph of {model} disagrees with PyTorch, so nothing is written. '
@@ -44,16 +44,15 @@ def check_agreement(model: Path, graph: Path, description: ModelDescription) -> 
 
 def trial_image(description: ModelDescription, shape: tuple[int, int]) -> np.ndarray:
     """Bright blobs on a noisy ground."""
-    rng, channels = np.random.default_rng(0), 1 if description.one_channel else 3
+    rng, channels = np.random.default_rng(0), 1 if description.preprocess.one_channel else 3
     blobs = gaussian_filter(rng.standard_normal(shape), (3, 6))
     ground = rng.uniform(20, 50, (*shape, channels))
     return (ground + 140 * (blobs > 2 * blobs.std())[..., None]).astype(np.float32)
 
 
-def _alike(one: Detection, other: Detection) -> bool:
-    return (
-        other.label == one.label
-        and abs(other.score - one.score) < SCORE_TOLERANCE
-        and np.allclose(other.box, one.box, rtol=0, atol=BOX_TOLERANCE)
-        and (one.mask is None or (one.shape ^ other.shape).area <= MASK_TOLERANCE * one.shape.area)
-    )
+def _alike(one: Instances, other: Instances) -> np.ndarray:
+    alike = (one.labels == other.labels) & (abs(one.scores - other.scores) < SCORE_TOLERANCE)
+    alike &= (abs(one.boxes - other.boxes) <= BOX_TOLERANCE).all(axis=1)
+    if len(one.masks):
+        alike &= one.areas + other.areas - 2 * one.shared_with(other) <= MASK_TOLERANCE * one.areas
+    return np.asarray(alike)

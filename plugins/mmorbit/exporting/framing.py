@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.ops.votes import EVERYTHING
 
 
@@ -17,23 +18,21 @@ class Framing(nn.Module):
 
     outputs = ('inputs', 'size', 'shrinking')
 
-    def __init__(self, steps: list[dict[str, Any]], preprocessor: Any) -> None:
+    def __init__(self, preprocess: Preprocess, preprocessor: Any) -> None:
         super().__init__()
-        self.steps, self.preprocessor = steps, preprocessor
+        self.preprocess, self.preprocessor = preprocess, preprocessor
         self.defaults: dict[str, Any] = {'zoom': 1}
 
     def forward(self, image: Tensor, zoom: Tensor, *view: Tensor) -> tuple[Tensor, ...]:
-        inputs, size = image.permute(2, 0, 1)[None], sides_of(image)
-        for step in self.steps:
-            if step['type'] == 'Resize':
-                size = _resized(size, step, zoom)
-                inputs = interpolate(inputs, _counts(size, 2), mode='bilinear')
-            elif step.get('pad_to_square'):
-                inputs = _padded(inputs, size.max() - size, _fill(step))
-            elif step.get('size'):
-                inputs = _padded(inputs, torch.tensor(step['size'][::-1]) - size, _fill(step))
-            else:
-                inputs = _padded_to_multiple(inputs, step['size_divisor'], _fill(step))
+        inputs, wanted = image.permute(2, 0, 1)[None], self.preprocess
+        if wanted.pad_first:
+            inputs = _framed(inputs, wanted)
+        size = before = sides_of(inputs, 2)
+        if wanted.size or wanted.scale:
+            size = _resized(size, wanted, zoom)
+            inputs = interpolate(inputs, _counts(size, 2), mode='bilinear')
+        if not wanted.pad_first:
+            inputs = _framed(inputs, wanted)
         preprocessor = self.preprocessor
         if preprocessor._channel_conversion:
             inputs = inputs.flip(1)
@@ -42,7 +41,7 @@ class Framing(nn.Module):
         inputs = self.viewed(inputs, *view)
         inputs = _padded_to_multiple(inputs, preprocessor.pad_size_divisor, preprocessor.pad_value)
         size = size + 0 * zoom  # a constant would be no output
-        return inputs, size, sides_of(image) / size
+        return inputs, size, before / size
 
     def viewed(self, inputs: Tensor, *view: Tensor) -> Tensor:
         return inputs
@@ -51,8 +50,8 @@ class Framing(nn.Module):
 class CropFraming(Framing):
     """For the refinement pass: it cuts out a `window`, and brings that to the size `enlarged`."""
 
-    def __init__(self, steps: list[dict[str, Any]], preprocessor: Any) -> None:
-        super().__init__(steps, preprocessor)
+    def __init__(self, preprocess: Preprocess, preprocessor: Any) -> None:
+        super().__init__(preprocess, preprocessor)
         self.defaults |= {'window': EVERYTHING, 'enlarged': (0, 0)}
 
     def viewed(self, inputs: Tensor, *view: Tensor) -> Tensor:
@@ -76,22 +75,26 @@ def _counts(values: Tensor, least: int) -> list[int]:
     return counts
 
 
-def _resized(size: Tensor, step: dict, zoom: Tensor) -> Tensor:
+def _resized(size: Tensor, wanted: Preprocess, zoom: Tensor) -> Tensor:
     """By the rules of mmcv's `Resize`."""
-    if 'scale_factor' in step:
-        factor = zoom * step['scale_factor']
-    elif step.get('keep_ratio'):
-        factor = torch.minimum(max(step['scale']) / size.max(), min(step['scale']) / size.min())
+    if not wanted.size:
+        factor = zoom * (wanted.scale or 1)
+    elif wanted.keep_ratio:
+        factor = torch.minimum(max(wanted.size) / size.max(), min(wanted.size) / size.min())
     else:
-        return torch.tensor(step['scale'][::-1], dtype=torch.float32)
+        return torch.tensor(wanted.size[::-1], dtype=torch.float32)
     return (size * factor + 0.5).floor().clamp(min=1)
 
 
-def _fill(step: dict[str, Any]) -> Tensor:
-    """That of mmcv's `Pad`, which takes one value, one for each channel, or a dict of those."""
-    value = step.get('pad_val', 0)
-    value = value.get('img', 0) if isinstance(value, dict) else value
-    return torch.tensor(value, dtype=torch.float32).reshape(-1, 1, 1)
+def _framed(inputs: Tensor, wanted: Preprocess) -> Tensor:
+    """By the rules of mmcv's `Pad`."""
+    fill = torch.tensor(wanted.pad_value, dtype=torch.float32).reshape(-1, 1, 1)
+    if wanted.pad_to_square:
+        inputs = _padded(inputs, sides_of(inputs, 2).max() - sides_of(inputs, 2), fill)
+    if wanted.pad_size:
+        spare = torch.tensor(wanted.pad_size[::-1]) - sides_of(inputs, 2)
+        inputs = _padded(inputs, spare.clamp(min=0), fill)
+    return _padded_to_multiple(inputs, wanted.pad_divisor or 1, fill)
 
 
 def _padded_to_multiple(inputs: Tensor, step: int, value: float | Tensor) -> Tensor:

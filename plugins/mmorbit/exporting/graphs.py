@@ -33,13 +33,12 @@ class Graph(nn.Module):
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__()
-        self.model, self.framing = model, Framing(description.framing, model.data_preprocessor)
+        self.model, self.framing = model, Framing(description.preprocess, model.data_preprocessor)
         self.defaults = {'score_thr': description.threshold}
 
     def limits(self, inputs: Tensor, size: Tensor) -> Tensor:
         """mmdet's `img_shape`, which takes in the padding of a pipeline but not a model's own."""
-        pads = any(step['type'] == 'Pad' for step in self.framing.steps)
-        return sides_of(inputs, 2) if pads else size
+        return sides_of(inputs, 2) if self.framing.preprocess.pads else size
 
 
 class BoxGraph(Graph):
@@ -133,7 +132,10 @@ class VotingGraph(Graph):
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__(model, description)
-        self.framing, self.defaults = CropFraming(description.framing, model.data_preprocessor), {}
+        self.framing, self.defaults = (
+            CropFraming(description.preprocess, model.data_preprocessor),
+            {},
+        )
 
     def forward(self, inputs: Tensor, size: Tensor, shrinking: Tensor) -> tuple[Tensor, ...]:
         head = self.model.mask_head

@@ -8,13 +8,12 @@ import numpy as np
 import onnx
 from onnxruntime import quantization, set_default_logger_severity
 
-from mmorbit.data.coco import to_coco
+from mmorbit.data.coco import to_coco, to_results
 from mmorbit.detector import Detector
 from mmorbit.evaluation.scores import evaluate, summarize
 from mmorbit.exporting.writing import hushed
 from mmorbit.inference.onnx_backend import OnnxBackend
-from mmorbit.inference.writers.records import coco_fields
-from mmorbit.ops.tiling import centred_in
+from mmorbit.ops.cropping import window_over
 from mmorbit.structures import LabelledImage
 
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
@@ -39,8 +38,7 @@ class Samples(quantization.CalibrationDataReader):
         for image in images:
             box = image.targets[0].box if image.targets else image.extent
             with detector.open(Path(image.file), image.file) as scene:
-                centre = np.tile(np.reshape(box, (2, 2)).mean(axis=0), 2)
-                yield network.inputs(scene.read(scene.around(centre, CALIBRATION_SIDE / 2)))
+                yield network.inputs(scene.read(window_over(box, CALIBRATION_SIDE, scene.extent)))
 
 
 def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> None:
@@ -63,11 +61,9 @@ def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> 
 def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
     """Of masks, if the model gives them."""
     found = [
-        coco_fields(one, image.height, image.width)
-        | {'image_id': number, 'category_id': detector.classes.index(one.label) + 1}
+        result
         for number, image in enumerate(images, 1)
-        for one in detector(image.file)
-        if centred_in(np.array([one.box]), image.extent).all()  # a lone scene validates on a part
+        for result in to_results(detector.find_in(image), number, (image.height, image.width))
     ]
     kind = 'segm' if found and 'segmentation' in found[0] else 'bbox'
     return summarize(evaluate(to_coco(images, detector.classes), found, kind), detector.classes)[

@@ -1,7 +1,7 @@
 """What a model finds."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import shapely
 from shapely.affinity import translate
 
 from mmorbit.ops.outlines import shape_of_mask
-from mmorbit.structures import Box
+from mmorbit.structures import Box, Instances, Mask
 
 
 @dataclass(frozen=True)
@@ -44,21 +44,21 @@ class Detection:
     def centre(self) -> np.ndarray:
         return np.reshape(self.box, (2, 2)).mean(axis=0)
 
-    def moved(self, x: int, y: int) -> Detection:
-        x1, y1, x2, y2 = self.box
-        corner = (self.mask_corner[0] + x, self.mask_corner[1] + y)
-        return replace(self, box=(x1 + x, y1 + y, x2 + x, y2 + y), mask_corner=corner)
+    @property
+    def placed_mask(self) -> Mask | None:
+        if self.mask is None:
+            return None
+        (x, y), (rows, columns) = self.mask_corner, self.mask.shape
+        return Mask((x, y, x + columns, y + rows), self.mask)
 
     def whole_mask(self, height: int, width: int) -> np.ndarray:
         """The mask over an image of this size."""
-        if self.mask is None:
+        if not (mask := self.placed_mask):
             raise ValueError('This model gives boxes only.')
-        (x, y), (rows, columns) = self.mask_corner, self.mask.shape
-        return np.pad(self.mask, ((y, height - y - rows), (x, width - x - columns)))
+        return mask.within((0, 0, width, height))
 
 
-def boxes_within(boxes: np.ndarray, height: int, width: int) -> Iterator[tuple[int, Box]]:
-    """Each box's number and its part inside an image, if it has one."""
-    for number, (x1, y1, x2, y2) in enumerate(boxes.clip(0, (width, height) * 2).tolist()):
-        if x1 < x2 and y1 < y2:
-            yield number, (x1, y1, x2, y2)
+def detections_of(found: Instances, classes: Sequence[str]) -> list[Detection]:
+    masks = [(mask.pixels, mask.window[:2]) for mask in found.masks] or [()] * len(found)
+    rows = zip(found.labels, found.scores.tolist(), found.boxes.tolist(), masks, strict=True)
+    return [Detection(classes[label], score, tuple(box), *mask) for label, score, box, mask in rows]

@@ -7,6 +7,7 @@ import shapely
 
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
+from mmorbit.ops.cropping import widened
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
@@ -40,7 +41,7 @@ def _sized(
         along, across = sorted([second - first, third - second], key=lambda side: -side @ side)
         outline = found.shape
     else:
-        brightness = scene.reading.linear(scene.read(scene.around(box, 0)).mean(axis=2))
+        brightness = scene.reading.linear(scene.read(widened(box, 0, scene.extent)).mean(axis=2))
         along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
         corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
         outline = shapely.Polygon(found.centre + corners)

@@ -1,58 +1,56 @@
 """Which detections of overlapping windows are the same target."""
 
-from collections.abc import Sequence
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 
-from mmorbit.inference.detections import Detection
-from mmorbit.structures import Window
+from mmorbit.structures import Instances
 
 SAME_TARGET_IOU = 0.5  # as two windows see it
 
 
-@dataclass(frozen=True)
-class WindowDetection:
-    """A detection in one `window`, which answers for it if it is `owned`."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Candidates(Instances):
+    """Each was found in one of `windows`, which answers for it if it is `owned`.
 
-    detection: Detection
-    window: Window
-    owned: bool
-    cut: bool
-
-
-def distinct(candidates: Sequence[WindowDetection]) -> list[int]:
-    """The number of one candidate for each target.
-
-    It cancels only its best match in each other window, so neighbours stay.
+    `cuts` tells whether that window's left, top, right and bottom edges may have cut it.
     """
-    corners = np.reshape([one.detection.box for one in candidates], (-1, 4))
-    boxes = shapely.STRtree(shapely.box(*corners.T))
-    kept, settled = [], set()
-    ranks = [(one.cut, -one.detection.score) for one in candidates]
-    for number in sorted(range(len(candidates)), key=ranks.__getitem__):
-        if number in settled or not candidates[number].owned:
-            continue
-        kept.append(number)
-        target = candidates[number].detection
-        best: dict[Window, tuple[float, int]] = {}
-        for other in boxes.query(boxes.geometries[number]).tolist():
-            seen = candidates[other]
-            if seen.detection == target:  # one window may be looked at twice
-                settled.add(other)
-            if seen.window != candidates[number].window and seen.detection.label == target.label:
-                likeness = (share_inside if seen.cut else _iou)(seen.detection, target)
-                if likeness > SAME_TARGET_IOU:
-                    best[seen.window] = max(best.get(seen.window, (0, 0)), (likeness, other))
-        settled.update(other for _, other in best.values())
-    return kept
+
+    windows: np.ndarray
+    owned: np.ndarray
+    cuts: np.ndarray
+
+    @property
+    def cut(self) -> np.ndarray:
+        return np.asarray(self.cuts.any(axis=1))
 
 
-def share_inside(part: Detection, whole: Detection) -> float:
-    return (part.shape & whole.shape).area / part.shape.area
+def distinct(found: Candidates) -> Candidates:
+    """One for each target. It cancels only its best match in each window, so neighbours stay."""
+    boxes = shapely.box(*found.boxes.T)
+    pairs = shapely.STRtree(boxes).query(boxes)
+    one, other = pairs[:, np.not_equal(*pairs) & np.equal(*found.labels[pairs])]
+    twins = (found.boxes[one] == found.boxes[other]).all(axis=1)  # a window may be seen twice
+    twins &= found.scores[one] == found.scores[other]
+    apart = (found.windows[one] != found.windows[other]).any(axis=1)
+    cancels = defaultdict(list)
+    for number, twin in zip(one[twins], other[twins], strict=True):
+        cancels[number].append(twin)
 
+    one, other, areas = one[apart], other[apart], found.areas
+    shared = found[one].shared_with(found[other])
+    likeness = shared / (areas[other] + np.where(found.cut[other], 0, areas[one] - shared))
+    order = np.lexsort((other, likeness))
+    alike = order[likeness[order] > SAME_TARGET_IOU]  # the best of a window comes last
+    best = {(one[pair], *found.windows[other[pair]]): other[pair] for pair in alike}
+    for (number, *_), match in best.items():
+        cancels[number].append(match)
 
-def _iou(one: Detection, other: Detection) -> float:
-    shared = (one.shape & other.shape).area
-    return shared / (one.shape.area + other.shape.area - shared)
+    kept, settled = [], ~found.owned
+    for number in np.lexsort((-found.scores, found.cut)):
+        if not settled[number]:
+            kept.append(number)
+            settled[cancels[number]] = True
+    return found[kept]

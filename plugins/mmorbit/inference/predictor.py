@@ -13,7 +13,7 @@ import numpy as np
 import shapely
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.inference.detections import Detection
+from mmorbit.inference.detections import Detection, detections_of
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.regions import Region, search_area
 from mmorbit.inference.scanning import Network, Watcher, scan
@@ -23,6 +23,7 @@ from mmorbit.io.radiometry import UNITS
 from mmorbit.io.readers import open_product
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.tiling import longer_side
+from mmorbit.structures import Instances, LabelledImage
 
 SCALES = (1 / 8, 8)
 MIN_SIDE = 256  # of the windows that a crowd is cut into
@@ -67,11 +68,12 @@ class Settings:
 class Predictor:
     """Tiling, merging and measuring over a `backend`, which finds the targets in one window."""
 
-    backend: Callable[..., list[Detection]]
+    backend: Callable[..., Instances]
 
     def __init__(self, description: ModelDescription, settings: Settings) -> None:
         self.description, self.settings, self.classes = description, settings, description.classes
         self.threshold = description.threshold if settings.score_thr is None else settings.score_thr
+        self.preprocess = description.preprocess
         paths = (settings.aoi, settings.exclude)
         self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
 
@@ -94,7 +96,7 @@ class Predictor:
         self, image: str | Path | np.ndarray, name: str, upright: bool = True
     ) -> Iterator[Scene]:
         with open_product(image, self.settings.band, upright=upright) as product:
-            yield Scene(name, product, self.description, self.settings.units, self.settings.band)
+            yield Scene(name, product, self.preprocess, self.settings.units, self.settings.band)
 
     def detect(self, scene: Scene, watch: Watcher = lambda *_: None) -> list[Detection]:
         settings, place = self.settings, scene.georeference
@@ -105,30 +107,38 @@ class Predictor:
         buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
         area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
         shortest, longest = settings.min_length or 0, settings.max_length or math.inf
-        sized = measured(self.find(scene, area, watch), scene)
+        sized = measured(detections_of(self.find(scene, area, watch), self.classes), scene)
         return [one for one in sized if shortest <= (one.length or 0) <= longest]
+
+    def find_in(self, image: LabelledImage) -> Instances:
+        """Those to score against the image's labels."""
+        with self.open(Path(image.file), image.file, image.upright) as scene:
+            return self.find(
+                scene, None if image.extent == scene.extent else shapely.box(*image.extent)
+            )
 
     def find(
         self, scene: Scene, area: shapely.Geometry | None, watch: Watcher = lambda *_: None
-    ) -> list[Detection]:
+    ) -> Instances:
         """Those centred in `area`, the best first."""
-        any_size, side = self.description.keeps_scale, self._window_side(scene)
-        network = self._network_for(
-            side or self.description.window or self.description.input_size, scene
-        )
+        any_size, side = bool(self.preprocess.scale), self._window_side(scene)
+        network = self._network_for(side or self.preprocess.side, scene)
         if side:
             found = scan(scene, network, side, any_size, area, watch)
         else:
             watch(scene.extent, pixels := scene.read(scene.extent), 1)
-            found = self._seen(scene, pixels, (scene.height, scene.width)) if pixels.any() else []
+            found = self._seen(scene, pixels, pixels.shape[:2]) if pixels.any() else Instances()
         side = min(filter(None, (side, longer_side(scene.extent))))
         while any_size and scene.crowded and (side := side // 2) >= MIN_SIDE:
             scene.crowded = False
             found = scan(scene, network, side, any_size, area, lambda *_: None)
-        inside = [one for one in found if area is None or shapely.intersects_xy(area, *one.centre)]
-        return sorted(inside, key=lambda one: -one.score)
+        if area is not None:
+            found = found[
+                shapely.intersects_xy(area, (found.boxes[:, :2] + found.boxes[:, 2:]) / 2)
+            ]
+        return found.ranked()
 
-    def _seen(self, scene: Scene, *window: Any, **more: Any) -> list[Detection]:
+    def _seen(self, scene: Scene, *window: Any, **more: Any) -> Instances:
         found = self.backend(*window, **more)
         if len(found) >= (self.description.max_per_img or math.inf):
             scene.crowded = True
@@ -136,16 +146,15 @@ class Predictor:
 
     def _network_for(self, side: int, scene: Scene) -> Network:
         """It takes windows of this side for the model's own."""
-        model, network = self.description, partial(self._seen, scene)
-        shrinking = side / (model.window or model.input_size)
+        network, shrinking = partial(self._seen, scene), side / self.preprocess.side
 
-        def look(image: np.ndarray) -> list[Detection]:
+        def look(image: np.ndarray) -> Instances:
             height, width = shape = image.shape[:2]
             if shrinking > 2:  # the network's own resizing would skip pixels
                 from scipy.ndimage import uniform_filter  # slow to import
 
                 image = uniform_filter(image, (int(shrinking) | 1,) * 2 + (1,))
-            if model.keeps_scale:
+            if self.preprocess.scale:
                 return network(image, shape, zoom=1 / shrinking)
             return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
@@ -153,7 +162,7 @@ class Predictor:
 
     def _window_side(self, scene: Scene) -> int | None:
         """In the scene's pixels. None takes the image whole, as the model's training did."""
-        model, scale = self.description, self.settings.scale
+        model, scale = self.preprocess, self.settings.scale
         if not scale and model.spacing and scene.georeference:
             spacing = scene.georeference.spacing()
             if not SCALES[0] <= (scale := spacing / model.spacing) <= COARSEST:
@@ -162,7 +171,7 @@ class Predictor:
                     f'{model.spacing:.3g} m for its targets to show. Pass --scale to try anyway.'
                 )
         if scale:
-            return round((model.window or model.input_size) / scale)
+            return round(model.side / scale)
         if model.window and (longer_side(scene.extent) > model.window or model.stretches):
             return model.window
         if scene.width * scene.height > MAX_PICTURE_PIXELS:

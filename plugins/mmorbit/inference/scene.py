@@ -5,7 +5,7 @@ import numpy as np
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.product import Product
 from mmorbit.io.radiometry import Rule, amended, is_floating, network_input, plan_reading
-from mmorbit.model_file.portable import ModelDescription
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.structures import Window
 
 
@@ -16,7 +16,7 @@ class Scene:
         self,
         name: str,
         product: Product,
-        model: ModelDescription,
+        model: Preprocess,
         units: str | None,
         band: str | None,
     ) -> None:
@@ -37,9 +37,3 @@ class Scene:
     def read(self, window: Window) -> np.ndarray:
         stored = self.product.read(window)
         return np.ascontiguousarray(network_input(stored, self.product.bands, self.reading))
-
-    def around(self, box: np.ndarray, margin: float) -> Window:
-        """The whole pixels within `margin` of `box`."""
-        wide = np.r_[np.floor(box[:2] - margin), np.ceil(box[2:] + margin)]
-        x1, y1, x2, y2 = wide.clip(0, self.extent[2:] * 2).astype(int).tolist()
-        return x1, y1, x2, y2

@@ -4,7 +4,6 @@ import math
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -60,14 +59,6 @@ def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> 
     if floating:
         return replace(rule, optical=False, float_units=units)
     return replace(rule, optical=False, integer_units=units)
-
-
-def rule_of(steps: list[dict[str, Any]]) -> Rule | None:
-    """That of a pipeline's `Radiometry` step."""
-    for step in steps:
-        if step['type'] == 'Radiometry':
-            return Rule(**{key: step[key] for key in step if key != 'type'})
-    return None
 
 
 def network_input(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:

@@ -69,6 +69,8 @@ def check_steps(steps: list[dict[str, Any]], file: Path) -> None:
             raise refusal(file, f'the step {kind!r}')
         if unknown := sorted(step.keys() - {'type', *STEPS[kind].split()}):
             raise refusal(file, f'the setting {unknown[0]!r}')
+    if [step['type'] for step in steps].count('Resize') > 1:  # mmdet would undo only the last
+        raise refusal(file, 'a second Resize')
 
 
 def refusal(file: Path, need: str) -> MMOrbitError:

@@ -11,7 +11,6 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import load_file, save
 
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.radiometry import Rule, rule_of
 from mmorbit.model_file import exported
 from mmorbit.model_file.allowed import (
     check_components,
@@ -20,49 +19,27 @@ from mmorbit.model_file.allowed import (
     without_initializers,
 )
 from mmorbit.model_file.compact import expanded
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.shipped import shipped_models
 from mmorbit.storage import atomic_path
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = 'mmorbit'
 FILE_NAME = 'model.safetensors'
-UNFRAMED_INPUT = 1024  # for a model that takes images at any size
 
 
 @dataclass(frozen=True)
 class ModelDescription:
-    """`network` is an mmdet model config, and `preprocessing` the steps from file to input.
+    """`network` is an mmdet model config.
 
-    `window` is the side of the windows in which it reads large scenes, if it was given one, and
-    `spacing` the metres for each of their pixels, if its data told. `augmentation` has the
-    settings of `TargetMosaic` that fine-tuning carries on.
+    `augmentation` has the settings of `TargetMosaic` that fine-tuning carries on.
     """
 
     classes: list[str]
     network: dict[str, Any]
-    preprocessing: list[dict[str, Any]]
+    preprocess: Preprocess
     threshold: float
-    window: int | None = None
-    spacing: float | None = None
     augmentation: dict[str, Any] = field(default_factory=dict)
-
-    @property
-    def rule(self) -> Rule | None:
-        """A model of the built-in sets has none: it saw 8-bit pictures as they are."""
-        return rule_of(self.preprocessing)
-
-    @property
-    def one_channel(self) -> bool:
-        return bool(self.rule and self.rule.logarithmic)
-
-    @property
-    def framing(self) -> list[dict[str, Any]]:
-        return framing_of(self.preprocessing)
-
-    @property
-    def input_size(self) -> int:
-        scales = (step['scale'] for step in self.framing if 'scale' in step)
-        return int(np.max(next(scales, self.window or UNFRAMED_INPUT)))
 
     @property
     def max_per_img(self) -> int | None:
@@ -71,27 +48,13 @@ class ModelDescription:
         own = {'CentreHead': 2000}.get(self.network.get('bbox_head', {}).get('type'))
         return limits.get('rcnn', limits).get('max_per_img', own)
 
-    @property
-    def keeps_scale(self) -> bool:
-        return keeps_scale(self.preprocessing)
-
-    @property
-    def stretches(self) -> bool:
-        """Whether an oblong image would be distorted."""
-        return any(step['type'] == 'Resize' and not step.get('keep_ratio') for step in self.framing)
+    def metadata(self) -> dict[str, str]:
+        fields = {'format_version': FORMAT_VERSION, **asdict(self)}
+        return {METADATA_KEY: json.dumps(fields | {'network': without_initializers(self.network)})}
 
 
 def carried_on(mosaic: dict[str, Any]) -> dict[str, Any]:
     return {key: mosaic[key] for key in ('zoom', 'shadows', 'rough_prob') if key in mosaic}
-
-
-def framing_of(steps: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [step for step in steps if step['type'] in ('Resize', 'Pad')]
-
-
-def keeps_scale(steps: list[dict[str, Any]]) -> bool:
-    """Whether images are resized by one factor, whatever their size."""
-    return any('scale_factor' in step for step in framing_of(steps))
 
 
 def locate_model(path: Path) -> Path:
@@ -112,13 +75,10 @@ def write_model(
 def model_bytes(
     description: ModelDescription, weights: Mapping[str, np.ndarray], path: Path
 ) -> bytes:
-    fields = without_initializers(asdict(description))
-    check_components(fields['network'], path)
-    check_steps(fields['preprocessing'], path)
-    metadata = {METADATA_KEY: json.dumps({'format_version': FORMAT_VERSION, **fields})}
+    check_components(without_initializers(description.network), path)
     # safetensors writes raw memory, which would scramble channels-last weights.
     ordered = {name: np.asarray(array, order='C') for name, array in weights.items()}
-    return save(ordered, metadata)
+    return save(ordered, description.metadata())
 
 
 def read_metadata(path: Path) -> dict[str, str]:
@@ -131,8 +91,10 @@ def read_metadata(path: Path) -> dict[str, str]:
 def read_description(path: Path) -> ModelDescription:
     try:
         fields = json.loads(read_metadata(path)[METADATA_KEY])
-        version = fields.pop('format_version')
-        if version != FORMAT_VERSION:
+        check_keys(fields, path)
+        if (version := fields['format_version']) == 1:
+            fields['preprocess'] = _preprocess_of_format_1(fields, path)
+        elif version != FORMAT_VERSION:
             raise MMOrbitError(
                 f'{path} has format version {version!r}, which this release does not know. '
                 'Upgrade mmorbit.'
@@ -140,15 +102,11 @@ def read_description(path: Path) -> ModelDescription:
         description = ModelDescription(
             classes=[str(name) for name in fields['classes']],
             network=dict(fields['network']),
-            preprocessing=[_with_tuples(step) for step in fields['preprocessing']],
+            preprocess=Preprocess.of_fields(fields['preprocess']),
             threshold=float(fields['threshold']),
-            window=fields.get('window') and int(fields['window']),
-            spacing=fields.get('spacing') and float(fields['spacing']),
             augmentation=carried_on(fields.get('augmentation', {})),
         )
-        check_keys(fields, path)
         check_components(description.network, path)
-        check_steps(description.preprocessing, path)
     except FileNotFoundError as error:
         shipped = ''.join(f', use {name}' for name in shipped_models())
         advice = f'Check the path{shipped}, or train one first.'
@@ -175,13 +133,8 @@ def read_weights(path: Path) -> dict[str, np.ndarray]:
         raise MMOrbitError(f'{path} has damaged weights ({error!r}). Use another copy.') from error
 
 
-def _with_tuples(step: dict[str, Any]) -> dict[str, Any]:
-    """JSON has only lists, and mmcv's transforms insist on tuples."""
-    return {
-        key: _with_tuples(value)
-        if isinstance(value, dict)
-        else tuple(value)
-        if isinstance(value, list)
-        else value
-        for key, value in step.items()
-    }
+def _preprocess_of_format_1(fields: dict[str, Any], path: Path) -> dict[str, Any]:
+    """It held the steps of a pipeline."""
+    check_steps(steps := fields['preprocessing'], path)
+    beside = {name: fields.get(name) for name in ('window', 'spacing')}
+    return asdict(Preprocess.of_steps(steps, **beside))

@@ -131,14 +131,12 @@ class VotingMaskHead(BaseMaskHead):
 def instances_of(votes: Votes, meta: dict[str, Any], rescale: bool) -> InstanceData:
     height, width = meta['ori_shape' if rescale else 'img_shape'][:2]
     found = votes.outlines((height, width), np.array(meta['scale_factor'] if rescale else (1, 1)))
-    masks = np.zeros((len(found), height, width), bool)
-    for mask, (*_, (x1, y1, x2, y2), pixels) in zip(masks, found, strict=True):
-        mask[y1:y2, x1:x2] = pixels
+    masks = [mask.within((0, 0, width, height)) for mask in found.masks]
     return InstanceData(
-        scores=torch.tensor([one.score for one in found], dtype=torch.float32),
-        labels=torch.tensor([one.label for one in found], dtype=torch.long),
-        bboxes=torch.tensor([one.box for one in found], dtype=torch.float32).reshape(-1, 4),
-        masks=torch.from_numpy(masks),
+        scores=torch.tensor(found.scores, dtype=torch.float32),
+        labels=torch.tensor(found.labels),
+        bboxes=torch.tensor(found.boxes, dtype=torch.float32),
+        masks=torch.from_numpy(np.array(masks, bool).reshape(-1, height, width)),
     )
 
 

@@ -59,12 +59,3 @@ def random_tilt(max_degrees: float, left_to_right: bool) -> np.ndarray:
     return motion_matrix(
         (0, 0), degrees + 180 * (mirror and not left_to_right), np.zeros(2), mirror
     )
-
-
-def random_corner(focus: np.ndarray, frame: np.ndarray, size: np.ndarray | int) -> np.ndarray:
-    """Of a crop that holds `focus` or lies in it, as far as it can while doing so for `frame`.
-
-    Each of the two is a first and a last corner.
-    """
-    on_focus, in_frame = (np.sort([first, last - size], axis=0) for first, last in (focus, frame))
-    return np.asarray(np.random.uniform(*on_focus.clip(*in_frame)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mmorbit.structures import Window
+from mmorbit.structures import Mask, Window
 
 
 def paste(
@@ -11,8 +11,8 @@ def paste(
     cell: np.ndarray,
     within: Window,
     threshold: float,
-) -> tuple[Window, np.ndarray] | None:
-    """The box and pixels that pass `threshold` by bilinear interpolation, if any do `within`.
+) -> Mask | None:
+    """The pixels that pass `threshold` by bilinear interpolation, if any do `within`.
 
     The map's outer `corner` and the size of its `cell` are x and y. Beyond the map lie zeros.
     """
@@ -31,4 +31,4 @@ def paste(
     top, bottom = np.flatnonzero(mask.any(axis=1))[[0, -1]]
     x, y = int(within[0] + spans[0][left]), int(within[1] + spans[1][top])
     mask = mask[top : bottom + 1, left : right + 1].copy()
-    return (x, y, x + mask.shape[1], y + mask.shape[0]), mask
+    return Mask((x, y, x + mask.shape[1], y + mask.shape[0]), mask)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mmorbit.ops.cropping import widened
 from mmorbit.ops.tiling import cut_sides
 from mmorbit.ops.votes import Votes
 from mmorbit.structures import Window
@@ -31,7 +32,9 @@ def refined(
     boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
     if (zoom := refinement_zoom(boxes, max(height, width))) == 1:
         return glance
-    window, whole = _window_around(boxes, height, width), (0, 0, width, height)
+    first, last, whole = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0), (0, 0, width, height)
+    margin = MARGIN[0] * (last - first).max() + MARGIN[1]  # for parts that the glance missed
+    window = widened([first, last], margin, whole)
     votes = nearer(window, zoom)
     if cut_sides(votes.likely_boxes(), window, whole, EDGE).any():
         return nearer(whole, zoom**0.5)  # the glance missed a part, of unknown length
@@ -45,12 +48,3 @@ def refinement_zoom(boxes: np.ndarray, side: float) -> float:
     span = np.ptp(boxes.reshape(-1, 2), axis=0).max()
     zoom = min(float(FILL * side / max(span, 1)), MAX_ZOOM)
     return zoom if zoom >= MIN_ZOOM else 1
-
-
-def _window_around(boxes: np.ndarray, height: int, width: int) -> Window:
-    """All of `boxes`, with room for the parts that a first look missed."""
-    corners = boxes.reshape(-1, 2)
-    margin = MARGIN[0] * np.ptp(corners, axis=0).max() + MARGIN[1]
-    wide = np.r_[corners.min(axis=0) - margin, corners.max(axis=0) + margin]
-    left, top, right, bottom = wide.clip(0, (width, height) * 2).astype(int).tolist()
-    return left, top, right, bottom

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco_mask
 
-from mmorbit.structures import Target
+from mmorbit.structures import Mask, Target
 
 Runs = dict[str, Any]
 
@@ -16,9 +16,10 @@ def target_of_mask(label: str, mask: np.ndarray) -> Target:
     return Target(label, (x, y, x + width, y + height), runs=runs['counts'].decode())
 
 
-def placed_in(runs: Runs, corner: tuple[int, int], shape: tuple[int, int]) -> Runs:
-    """A window's mask within a scene of `shape`, whose pixels are never laid out in memory."""
-    columns, rows = np.nonzero(np.diff(coco_mask.decode(runs).T, prepend=0, append=0))
-    changes = (columns + corner[0]) * shape[0] + rows + corner[1]
+def runs_of(mask: Mask, shape: tuple[int, int]) -> Runs:
+    """Within a scene of `shape`, whose pixels are never laid out in memory."""
+    columns, rows = np.nonzero(np.diff(mask.pixels.T.astype(np.int8), prepend=0, append=0))
+    changes = (columns + mask.window[0]) * shape[0] + rows + mask.window[1]
     counts = np.diff(changes, prepend=0, append=shape[0] * shape[1])
-    return coco_mask.frPyObjects({'counts': counts.tolist(), 'size': list(shape)}, *shape)
+    runs = coco_mask.frPyObjects({'counts': counts.tolist(), 'size': list(shape)}, *shape)
+    return {'size': runs['size'], 'counts': runs['counts'].decode()}

@@ -3,26 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from mmorbit.ops.grouping import NOBODY, group_votes
 from mmorbit.ops.pasting import paste
-from mmorbit.structures import Window
+from mmorbit.structures import Instances, Window
 
 STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
 FAINTEST = 0.1  # pixels with less probability than this take no part in grouping
 LIKELY = 0.1  # a fixed score, so that the user's threshold does not change the masks
 TEST_CFG = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300}
 EVERYTHING = (0, 0, 2**24, 2**24)
-
-
-class Outline(NamedTuple):
-    score: float
-    label: int
-    box: Window
-    mask: np.ndarray  # as large as the box
 
 
 @dataclass(frozen=True)
@@ -52,19 +44,23 @@ class Votes:
                 boxes.append([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
         return STRIDE * np.reshape(boxes, (-1, 4)) / (self.zooms * 2) + self.window[:2] * 2
 
-    def outlines(self, shape: tuple[int, int], scale: np.ndarray) -> list[Outline]:
+    def outlines(self, shape: tuple[int, int], scale: np.ndarray) -> Instances:
         """The best first, in an image of `shape` that was resized by `scale` for the input."""
         window, cell = self.window / np.tile(scale, 2), STRIDE / scale / self.zooms
         x1, y1, x2, y2 = np.rint(window).clip(0, shape[::-1] * 2).astype(int).tolist()
-        found = []
+        scores, labels, masks = [], [], []
         for score, label, pixels, likely in self._objects:
             if score > self.test_cfg['score_thr']:
                 own = np.zeros_like(self.probabilities[0])
                 own.flat[pixels] = likely
                 own, corner = np.pad(own, 1, 'edge'), window[:2] - cell
-                if drawn := paste(own, corner, cell, (x1, y1, x2, y2), self.test_cfg['mask_thr']):
-                    found.append(Outline(score, label, *drawn))
-        return sorted(found, key=lambda one: -one.score)[: self.test_cfg['max_per_img']]
+                if mask := paste(own, corner, cell, (x1, y1, x2, y2), self.test_cfg['mask_thr']):
+                    scores.append(score)
+                    labels.append(label)
+                    masks.append(mask)
+        boxes = np.reshape([mask.window for mask in masks], (-1, 4))
+        found = Instances(boxes, np.array(labels, int), np.array(scores)).with_masks(masks)
+        return found.ranked()[: self.test_cfg['max_per_img']]
 
     @cached_property
     def _objects(self) -> list[tuple[float, int, np.ndarray, np.ndarray]]:

@@ -11,6 +11,7 @@ import shapely
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.ops.hard_negatives import find_hard_negatives
+from mmorbit.structures import Instances
 from mmorbit.transforms.moving import boxed_shapes
 
 MAX_BYTES = 2**30
@@ -20,9 +21,7 @@ WINDOWS = 8  # kept for each of a large scene's samples
 @dataclass(frozen=True)
 class Original:
     grey: np.ndarray
-    shapes: np.ndarray
-    labels: np.ndarray
-    crowds: np.ndarray
+    targets: Instances
     hard_negatives: np.ndarray
 
 
@@ -48,9 +47,8 @@ class Originals:
             shapes = shapely.transform(shapes, lambda points: points * factors)
             grey = cv2.resize(grey, tuple(size), interpolation=cv2.INTER_AREA)
         labels, crowds = results['gt_bboxes_labels'], results['gt_ignore_flags']
-        return Original(
-            grey, shapes, labels, crowds, find_hard_negatives(grey, shapely.bounds(shapes))
-        )
+        targets = Instances(shapely.bounds(shapes), labels, outlines=shapes, crowds=crowds)
+        return Original(grey, targets, find_hard_negatives(grey, targets.boxes))
 
     def draw(self, beside: dict[str, Any]) -> Original:
         """Any sample of the same dataset. What is kept makes no difference to the result."""

@@ -9,6 +9,7 @@ from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import autocast_box_type
 
 from mmorbit.ops import motion
+from mmorbit.ops.cropping import corner_over
 from mmorbit.transforms.moving import boxed_shapes, move_sample
 
 
@@ -46,8 +47,7 @@ class TargetCrop(BaseTransform):
         if len(shapes) and np.random.random() >= self.anywhere_prob:
             focus = shapes[np.random.randint(len(shapes))]
         moved = shapely.bounds(motion.move_shapes(np.array([focus, frame]), matrix))
-        focus_corners, frame_corners = moved.reshape(2, 2, 2)
-        matrix[:, 2] = -motion.random_corner(focus_corners, frame_corners, side)
+        matrix[:, 2] = -corner_over(moved[0], side, moved[1], np.random.random(2))
 
         move_sample(results, shapes, matrix, (side, side))
         results['img_shape'], results['scale_factor'] = (side, side), (scale, scale)

@@ -16,6 +16,8 @@ from mmorbit.data.fitting.symmetry import SIDES
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import clutter_level, from_log_grey, to_log_grey
 from mmorbit.ops import motion
+from mmorbit.ops.cropping import corner_over
+from mmorbit.structures import Instances
 from mmorbit.synthetic.sensors import as_another_sensor
 from mmorbit.synthetic.terrain import terrain
 from mmorbit.transforms.moving import visible_parts
@@ -116,15 +118,15 @@ class TargetMosaic(BaseTransform):
             spaces += rest
             targets.append(self._paint(canvas, tile, piece))
 
-        boxes, labels, crowds = map(np.concatenate, zip(*targets, strict=True))
+        shown = Instances.joined(targets)
         results.pop('gt_masks', None)
         return results | {
             'img': np.dstack([canvas] * self.channels) if self.channels > 1 else canvas,
             'img_shape': canvas.shape,
             'scale_factor': (self.scale, self.scale),
-            'gt_bboxes': HorizontalBoxes(boxes.astype(np.float32)),
-            'gt_bboxes_labels': labels.astype(np.int64),
-            'gt_ignore_flags': crowds.astype(bool),
+            'gt_bboxes': HorizontalBoxes(shown.boxes.astype(np.float32)),
+            'gt_bboxes_labels': shown.labels.astype(np.int64),
+            'gt_ignore_flags': shown.crowds.astype(bool),
         }
 
     def _piece(self, draw: Callable[[], Original]) -> Piece:
@@ -135,14 +137,14 @@ class TargetMosaic(BaseTransform):
         if chance < self.terrain_prob + self.hard_negative_prob:
             return self._on_hard_negative([draw() for _ in range(NEGATIVE_IMAGES)])
         one, other = draw(), draw()  # images with many targets get more turns
-        first, second = (max(len(original.shapes), 1) for original in (one, other))
+        first, second = (max(len(original.targets), 1) for original in (one, other))
         return self._on_target(one if np.random.random() * (first + second) < first else other)
 
     def _on_target(self, original: Original) -> Piece:
-        if not len(original.shapes):
+        if not len(original.targets):
             return self._on_hard_negative([original])
-        matrix, number = self._turn(), np.random.randint(len(original.shapes))
-        focus = _corners(shapely.get_coordinates(original.shapes[number]), matrix)
+        matrix, number = self._turn(), np.random.randint(len(original.targets))
+        focus = _corners(shapely.get_coordinates(original.targets.outlines[number]), matrix)
         size = focus[1] - focus[0] + [motion.zoom(self.context) for _ in 'xy']
         return Piece(size.astype(int), original, matrix, focus)
 
@@ -176,20 +178,20 @@ class TargetMosaic(BaseTransform):
             return motion.random_turn(1, self.turn_prob if resampled else 0)
         return np.eye(2, 3) * np.random.choice([-1, 1], (2, 1))  # range and azimuth stay apart
 
-    def _paint(self, canvas: np.ndarray, tile: np.ndarray, piece: Piece) -> tuple[np.ndarray, ...]:
-        """Returns the tile's boxes on the canvas, their labels, and which are crowds."""
+    def _paint(self, canvas: np.ndarray, tile: np.ndarray, piece: Piece) -> Instances:
+        """Returns the tile's targets, as they lie on the canvas."""
         (left, top), (right, bottom) = tile
         size, original = tile[1] - tile[0], piece.original
         if original is None:
             canvas[top:bottom, left:right] = to_log_grey(terrain(*size[::-1]))
-            return np.zeros((0, 4)), np.zeros(0), np.zeros(0)
+            return Instances()
 
         height, width = original.grey.shape
         frame = _corners(np.array([(0, 0), (width, 0), (0, height), (width, height)]), piece.matrix)
-        corner = motion.random_corner(piece.focus, frame, size).round()
+        corner = corner_over(piece.focus, size, frame, np.random.random(2)).round()
         matrix = np.column_stack([piece.matrix[:, :2], -corner])
         amplitudes = from_log_grey(motion.move_image(original.grey, matrix, size=tuple(size)))
-        parts, kept = visible_parts(original.shapes, matrix, tuple(size))
+        parts, kept = visible_parts(original.targets.outlines, matrix, tuple(size))
         if not kept.any() and np.random.random() < OWN_GAIN_PROB:
             amplitudes /= max(clutter_level(amplitudes), 1)
         if np.random.random() < self.aug_prob_now:
@@ -198,7 +200,7 @@ class TargetMosaic(BaseTransform):
             amplitudes = amplitudes * motion.zoom(ROUGH_GAINS)
         canvas[top:bottom, left:right] = to_log_grey(amplitudes)
         boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
-        return boxes, original.labels[kept], original.crowds[kept]
+        return Instances(boxes, original.targets.labels[kept], crowds=original.targets.crowds[kept])
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}(side={self.side}, scale={self.scale}, zoom={self.zoom})'

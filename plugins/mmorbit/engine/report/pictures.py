@@ -10,6 +10,7 @@ from PIL import Image
 from mmorbit.datasets.sampler import Draw
 from mmorbit.engine.report.views import first_view, picture_of
 from mmorbit.evaluation.outcomes import Outcome
+from mmorbit.ops.cropping import window_over
 from mmorbit.ops.drawing import draw_boxes, jpeg_of
 from mmorbit.transforms import SaliencyAugment
 
@@ -61,12 +62,10 @@ def _crop(dataset: Any, index: int, outcome: Outcome) -> dict[str, str]:
     inputs, sample = first_view(item)
     box = (box - np.tile(sample.get('window', (0, 0))[:2], 2)) * np.tile(sample.scale_factor, 2)
     picture = picture_of(inputs)
-    side = min(max(CONTEXT * (box[0, 2:] - box[0, :2]).max(), 64), *picture.size)
-    corner = np.clip((box[0, :2] + box[0, 2:] - side) / 2, 0, np.subtract(picture.size, side))
-    close = picture.resize(
-        (THUMBNAIL, THUMBNAIL), box=(*corner, *np.minimum(corner + side, picture.size))
-    )
-    placed = (box - np.tile(corner, 2)) * THUMBNAIL / side
+    side = min(round(max(CONTEXT * (box[0, 2:] - box[0, :2]).max(), 64)), *picture.size)
+    window = window_over(box[0], side, (0, 0, *picture.size))
+    close = picture.resize((THUMBNAIL, THUMBNAIL), box=window)
+    placed = (box - window[:2] * 2) * THUMBNAIL / side
     drawn = draw_boxes(close, placed, [max(outcome.truth, outcome.found)], min_side=0)
     return {'picture': _address(drawn), 'file': _name(sample)}
 

@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw
 
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
+from mmorbit.ops.cropping import widened
 from mmorbit.ops.drawing import draw_boxes, font_of
 from mmorbit.structures import Window
 
@@ -33,7 +34,7 @@ class Overview:
         labels = [classes.index(one.label) for one in found]
         captions = [_caption(one) for one in found] if len(found) <= MAX_CAPTIONS else []
         outlined = found if self.zoom > 0.25 else []
-        masks = (_mask_in(one, self.scene.extent) for one in outlined if one.mask is not None)
+        masks = (mask.within(self.scene.extent) for one in outlined if (mask := one.placed_mask))
         marks = boxes + np.hstack([-spare, spare])
         return draw_boxes(self.picture, marks, labels, captions, masks=masks)
 
@@ -51,11 +52,11 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
     for number, one in enumerate(shown):
         box = np.array(one.box)
         reach = max(0.7 * max(box[2:] - box[:2]), 16)
-        window = scene.around(np.tile(one.centre, 2), reach)
+        window = widened(np.tile(one.centre, 2), reach, scene.extent)
         crop = _shown(scene.read(window), scene)
         zoom = (CROP - 2) / max(crop.size)
         crop = crop.resize([max(round(side * zoom), 1) for side in crop.size])
-        masks = [] if one.mask is None else [_mask_in(one, window)]
+        masks = [mask.within(window)] if (mask := one.placed_mask) else []
         inside, label = zoom * (box[None] - window[:2] * 2), classes.index(one.label)
         x, y = CROP * (number % COLUMNS), (CROP + CAPTION) * (number // COLUMNS)
         sheet.paste(draw_boxes(crop, inside, [label], min_side=0, masks=masks), (x, y + CAPTION))
@@ -69,11 +70,6 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
 
 def _caption(found: Detection) -> str:
     return f'{found.label} {found.score:.2f}'
-
-
-def _mask_in(found: Detection, window: Window) -> np.ndarray:
-    x1, y1, x2, y2 = np.subtract(window, found.mask_corner * 2).tolist()
-    return np.asarray(Image.fromarray(np.asarray(found.mask)).crop((x1, y1, x2, y2)))
 
 
 def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:

@@ -2,16 +2,14 @@
 
 from typing import Any
 
-import numpy as np
 import shapely
-from pycocotools import mask as coco_mask
 from shapely.affinity import translate
 
+from mmorbit.data.coco import result_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.outlines import rings_of_shape
-from mmorbit.ops.rle import placed_in
 
 Record = dict[str, Any]
 DIGITS = {'latitude': 7, 'longitude': 7, 'length': 1, 'width': 1, 'axis': 1}
@@ -31,22 +29,9 @@ def record_of(scene: Scene, found: list[Detection], acquired: str | None) -> Rec
     }
 
 
-def coco_fields(found: Detection, height: int, width: int) -> dict[str, Any]:
-    """`score`, `bbox`, and for a mask in an image of this size, `segmentation`."""
-    x1, y1, x2, y2 = (round(float(value), 2) for value in found.box)
-    fields = {
-        'score': round(found.score, 4),
-        'bbox': [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-    }
-    if found.mask is None:
-        return fields
-    runs = coco_mask.encode(np.asfortranarray(found.mask, np.uint8))
-    runs = placed_in(runs, found.mask_corner, (height, width))
-    return fields | {'segmentation': {'size': runs['size'], 'counts': runs['counts'].decode()}}
-
-
 def _entry(found: Detection, scene: Scene) -> dict[str, Any]:
-    entry = {'label': found.label, **coco_fields(found, scene.height, scene.width)}
+    shape = (scene.height, scene.width)
+    entry = {'label': found.label, **result_of(found.box, found.score, found.placed_mask, shape)}
     for name, digits in DIGITS.items():
         entry[name] = (value := getattr(found, name)) and round(value, digits)
     if found.footprint is not None:
