@@ -93,7 +93,7 @@ def test_another_zip_is_refused(model, tmp_path, capsys):
     inputs = sorted(tmp_path.glob('*.zip'))
     assert main([*map(str, ['predict', model, *inputs, '--out', tmp_path / 'out'])]) == 1
     errors = capsys.readouterr().err
-    assert 'empty.zip is not a Sentinel-1' in errors and 'Cannot unpack' in errors
+    assert 'empty.zip is not one radar product' in errors and 'Cannot unpack' in errors
 
 
 @pytest.mark.parametrize('masks', [False, True])

@@ -102,7 +102,7 @@ class Batch:
 
             found = self.detector.detect(scene, watch)
             record = record_of(scene, found, scene.product.acquired) | {'key': key}
-            record['note'] = self.detector.crowding(scene) if scene.crowded else ''
+            record['note'] = ' '.join(self.detector.notes(scene))
             marked = jpeg_of(overview.marked(found, classes))
             sheet = jpeg_of(review_sheet(scene, found, classes)) if found else None
         # Written once the scene is closed, or a full disk would be blamed on it.
@@ -130,8 +130,8 @@ def _blaming(source: Source) -> Iterator[None]:
 
 
 def _is_chip(source: Source) -> bool:
-    holds_pixels = os.path.isfile(source.path) and source.path.suffix.lower() != '.vrt'
-    return holds_pixels and source.path.stat().st_size < CHIP_BYTES
+    holds_pixels = source.path.suffix.lower() not in ('.vrt', '.dim')
+    return holds_pixels and os.path.isfile(source.path) and source.path.stat().st_size < CHIP_BYTES
 
 
 def _unique_names(sources: Sequence[Source]) -> dict[Source, str]:

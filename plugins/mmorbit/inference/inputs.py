@@ -1,15 +1,15 @@
 """Which scenes a user's files and folders hold, and what becomes of each file."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mmorbit.data.folder import walk
 from mmorbit.inference.sources import Source
-from mmorbit.io.naming import polarisation_groups
-from mmorbit.io.readers import IMAGE_SUFFIXES
+from mmorbit.io.naming import acquisitions, has_makers_name, is_side_product, product_name
+from mmorbit.io.readers import IMAGE_SUFFIXES, sentinel1
 from mmorbit.output_folder import OutputFolder
 
 PICTURES, REVIEW, DATASET = 'pictures', 'review', 'dataset'
@@ -30,17 +30,34 @@ def find_sources(inputs: Sequence[Path], band: str | None) -> tuple[list[Source]
     others: list[Outcome] = []
     for given in inputs:
         paths = [given]
-        if os.path.isdir(given) and given.suffix.upper() != '.SAFE':
+        if given.suffix == '.data' and os.path.isfile(given.with_suffix('.dim')):
+            paths = [given.with_suffix('.dim')]
+        elif os.path.isdir(given) and not sentinel1.is_product(given):
             paths = list(dict.fromkeys(_scenes_under(given, others)))
             if not paths:
                 others.append(Outcome(given, 'failed', f'{given} holds no images. Check the path.'))
         for path in paths:
             if (first := found.setdefault(os.path.realpath(path), path)) != path:
                 others.append(Outcome(path, 'merged', f'the same file as {first}'))
-    groups = polarisation_groups(found.values(), band)
+    zips = _unpacked_zips(found.values())
+    others += [Outcome(path, 'merged', f'the zip of {twin}') for path, twin in zips.items()]
+    groups = acquisitions((path for path in found.values() if path not in zips), band)
     for chosen, *rest in groups:
-        others += [Outcome(path, 'merged', f'another polarisation of {chosen}') for path in rest]
+        others += [Outcome(path, 'merged', f'the same acquisition as {chosen}') for path in rest]
     return [Source(group[0], band) for group in groups], list(dict.fromkeys(others))
+
+
+def _unpacked_zips(paths: Collection[Path]) -> dict[Path, Path]:
+    """Each zip whose product is among `paths` too, and where."""
+    zips = [path for path in paths if path.suffix.lower() == '.zip']
+    unpacked: dict[str, Path] = {}
+    for path in paths if zips else ():
+        if path.suffix.lower() != '.zip' and (has_makers_name(path) or path.is_dir()):
+            whole = path.absolute()
+            unpacked.setdefault(product_name(whole), path)
+            if path.is_file() and not is_side_product(path):
+                unpacked.setdefault(product_name(whole.parent), path)
+    return {path: twin for path in zips if (twin := unpacked.get(product_name(path)))}
 
 
 def _scenes_under(top: Path, others: list[Outcome]) -> Iterator[Path]:
@@ -58,13 +75,32 @@ def _scenes_under(top: Path, others: list[Outcome]) -> Iterator[Path]:
             return ledger_of(out).wrote(file) or (out / UNLISTED / f'{file.stem}.json').exists()
         return False
 
+    @cache
+    def product_holding(folder: Path) -> Path | None:
+        for one in (folder, *folder.parents):
+            if one.suffix.upper() == '.SAFE':
+                return one
+            if one.suffix == '.data' and one.with_suffix('.dim').is_file():
+                return one.with_suffix('.dim')
+            if one.name in sentinel1.FOLDERS and sentinel1.is_product(one.parent):
+                return one.parent
+        return None
+
     for file in walk(top, pass_over):
-        suffix = file.suffix.lower()
-        if products := [folder for folder in file.parents if folder.suffix.upper() == '.SAFE']:
-            yield products[0]
-        elif suffix not in IMAGE_SUFFIXES and (suffix, file.name[:2].upper()) != ('.zip', 'S1'):
-            pass_over(file, 'not named as an image or a Sentinel-1 product')
+        if product := product_holding(file.parent):
+            yield product
+        elif not _may_be_scene(file):
+            pass_over(file, 'not named as an image or a radar product')
+        elif is_side_product(file):
+            pass_over(file, 'a preview or a side product; name the file to read it')
         elif is_result(file):
             pass_over(file, 'written by mmorbit')
         else:
             yield file
+
+
+def _may_be_scene(file: Path) -> bool:
+    if file.suffix.lower() == '.zip':
+        return file.name.upper().startswith(('S1', 'ICEYE_')) or has_makers_name(file)
+    # SPOT's own kind of DIMAP describes a TIFF beside it.
+    return file.suffix.lower() in IMAGE_SUFFIXES and file.name.upper() != 'METADATA.DIM'

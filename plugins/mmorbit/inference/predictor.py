@@ -81,9 +81,14 @@ class Predictor:
         name = 'The array' if isinstance(image, np.ndarray) else str(image)
         with self.open(image, name) as scene:
             found = self.detect(scene)
-        if scene.crowded:
-            warnings.warn(self.crowding(scene), stacklevel=2)
+        for note in self.notes(scene):
+            warnings.warn(note, stacklevel=2)
         return found
+
+    def notes(self, scene: Scene) -> list[str]:
+        """What its user should know of a scene's result."""
+        told = [f'{scene.name} {note}' for note in scene.product.notes]
+        return told + [self.crowding(scene)] * scene.crowded
 
     def crowding(self, scene: Scene) -> str:
         return (

@@ -7,20 +7,21 @@ from pathlib import Path
 
 from mmorbit.data.folder import walk
 from mmorbit.io.gdal import files_of
+from mmorbit.io.readers.sentinel1 import annotation_of
 
 LONGEST_STEM = 50  # characters, so that a name in any script stays within 255 bytes
 
 
 @dataclass(frozen=True)
 class Source:
-    """An image file, or a Sentinel-1 product as a SAFE folder or its zip."""
+    """An image file, or a product's folder or zip."""
 
     path: Path
     band: str | None = None
 
     @property
     def stem(self) -> str:
-        stem = self.path.stem
+        stem = self.path.stem or self.path.resolve().stem
         return stem if len(os.fsencode(stem)) <= 4 * LONGEST_STEM else stem[:LONGEST_STEM]
 
     @property
@@ -32,4 +33,7 @@ class Source:
         """All that its result depends on."""
         if self.path.is_dir():
             return list(walk(self.path))
-        return files_of(self.path) if self.path.is_file() else []
+        if not self.path.is_file():
+            return []
+        annotation = annotation_of(self.path.absolute())
+        return files_of(self.path) + [annotation] * annotation.is_file()

@@ -10,6 +10,7 @@ from typing import Any
 from defusedxml import ElementTree
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.sidecars import sidecars_of
 
 # Naming the driver stops GDAL from treating a file as some other format.
 DRIVERS = {
@@ -22,6 +23,7 @@ DRIVERS = {
     '.vrt': 'VRT',
 }
 SIDECARS = ('.ovr', '.OVR', '.msk', '.MSK')  # GDAL opens these with any driver
+CACHE_BYTES = 200_000_000  # the default is a share of all memory, which a scene would fill
 HEADER_BYTES = 1024  # what GDAL tells formats by
 DESCRIPTION = re.compile(rb'(\xef\xbb\xbf)?\s*[<{][\t-~]{15}')  # as of a web service
 NAMES_A_FILE = re.compile(r'.*filename(_\d+)?|sourcedataset|[xyz]_dataset|dempath|root_path', re.I)
@@ -32,17 +34,19 @@ REMOTE = re.compile(r'[/\\]vsi|.*://|\w{2,}:|.*<', re.DOTALL)
 
 
 @contextmanager
-def open_with_gdal(path: Path) -> Iterator[Any]:
+def open_with_gdal(path: Path, driver: str | None = None) -> Iterator[Any]:
+    import rasterio
+
     local_sources(path)
-    with offline(), _opened(path) as dataset:
+    with rasterio.Env(GDAL_CACHEMAX=CACHE_BYTES), offline(), _opened(path, driver) as dataset:
         yield dataset
 
 
-def _opened(path: Path) -> Any:
+def _opened(path: Path, driver: str | None = None) -> Any:
     import rasterio  # slow to load, and a JPEG does without
 
     warnings.simplefilter('ignore', rasterio.errors.NotGeoreferencedWarning)
-    return rasterio.open(path.absolute(), driver=DRIVERS.get(path.suffix.lower()))
+    return rasterio.open(path.absolute(), driver=driver or DRIVERS.get(path.suffix.lower()))
 
 
 def offline() -> AbstractContextManager:
@@ -56,9 +60,11 @@ def offline() -> AbstractContextManager:
 
 def files_of(path: Path) -> list[Path]:
     """All that an image's pixels and place depend on: sources at any depth, and world files."""
+    if path.suffix.lower() == '.dim':
+        return [path, *sorted(path.with_suffix('.data').rglob('*.*'))]
     if path.suffix.lower() not in DRIVERS:
-        return [path]
-    files = dict.fromkeys(sources := local_sources(path))
+        return [path, *sidecars_of(path)]
+    files = dict.fromkeys([*(sources := local_sources(path)), *sidecars_of(path)])
     for source in sources:
         # What does not open holds raw values, or has a fault that reading will name.
         with offline(), suppress(OSError), _opened(source) as dataset:

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from mmorbit.errors import MMOrbitError
 from mmorbit.io.bands import Bands
 from mmorbit.io.georeference import Georeference
+from mmorbit.io.sidecars import world_transform
 from mmorbit.structures import Window
 
 MAX_PICTURE_PIXELS = 170_000_000  # of what is decoded whole; Pillow's own limit is just above
@@ -22,7 +24,7 @@ class Product:
     bands = Bands()
     exif_orientation = 1
     acquired: str | None = None  # in ISO 8601, UTC
-    notes: tuple[str, ...] = ()  # what its user should be told, such as parts that are not read
+    notes: tuple[str, ...] = ()  # for its user: each is a sentence, but for its subject
 
     def read(self, window: Window | None = None) -> np.ndarray:
         """Any thread may call it."""
@@ -39,7 +41,28 @@ class Product:
     @cached_property
     def georeference(self) -> Georeference | None:
         """Worked out at its first use, which must be while the product is open."""
+        try:
+            place = self.locate()
+        except MMOrbitError:
+            raise
+        except Exception as error:  # GDAL, PROJ and numpy each fail on odd numbers in their own way
+            raise MMOrbitError(
+                f'Cannot put {self.file} on the map ({error}). Correct or remove its georeference.'
+            ) from error
+        if not place and self.file and world_transform(self.file):
+            self.notes += ('has a world file but no CRS, so no coordinates. Put a .prj beside it.',)
+        return place
+
+    def locate(self) -> Georeference | None:
         return None
+
+    def note_unread(self, parts: list[str]) -> None:
+        """`parts` are GDAL's names for the file's other images."""
+        if parts:
+            self.notes += (
+                f'holds {len(parts)} more image(s), which were not read: {", ".join(parts[:5])}'
+                f'{", ..." if parts[5:] else ""}. Copy each to a file with gdal_translate.',
+            )
 
     @cached_property
     def spacing(self) -> tuple[float, float] | None:

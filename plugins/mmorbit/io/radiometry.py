@@ -215,6 +215,8 @@ def _choose_channels(
         return (3 - int(wanted) if in_reverse else int(wanted) - 1,)
     if not wanted and _is_rgb(sample, bands):
         return (0, 1, 2)
+    if wanted and wanted.lower() in (names := [band.lower() for band in bands.names]):
+        return (names.index(wanted.lower()),)
     for index, band in enumerate(bands.names):
         if _words(band) & ({wanted.lower()} if wanted else CO_POLARISED):
             return (index,)

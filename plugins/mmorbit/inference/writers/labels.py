@@ -12,8 +12,9 @@ from mmorbit.data.coco import to_coco
 from mmorbit.inference.inputs import DATASET
 from mmorbit.inference.sources import Source
 from mmorbit.inference.writers.records import Record
-from mmorbit.io.gdal import local_sources, open_with_gdal
+from mmorbit.io.gdal import files_of, local_sources, open_with_gdal
 from mmorbit.io.readers import open_product
+from mmorbit.io.saving import save_as_tiff
 from mmorbit.output_folder import OutputFolder
 from mmorbit.storage import digest
 from mmorbit.structures import LabelledImage, Target
@@ -47,13 +48,16 @@ def _place_image(out: OutputFolder, source: Source) -> str:
         linked = out.path / DATASET / f'{source.stem}-{source.tag}{file.suffix}'
         if os.path.exists(linked):  # from before there were copies, and its labels may be corrected
             return linked.name
-        virtual = file.suffix.lower() == '.vrt'
-        content = ''.join(map(digest, local_sources(file) if virtual else [file]))
+        virtual = (suffix := file.suffix.lower()) in ('.vrt', '.dim')
+        parts = local_sources(file) if suffix == '.vrt' else files_of(file) if virtual else [file]
+        content = ''.join(map(digest, parts))
         tag = hashlib.sha256(content.encode()).hexdigest()[:8]
         path = linked.with_name(f'{source.stem}-{tag}{".tif" if virtual else file.suffix}')
         if not os.path.lexists(path):
             with out.writing(path) as scratch:
-                if virtual:
+                if suffix == '.dim':
+                    save_as_tiff(product, scratch)
+                elif virtual:
                     _flatten(file, scratch)
                 else:
                     file.copy(scratch)

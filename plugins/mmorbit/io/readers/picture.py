@@ -8,22 +8,52 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.gdal import open_with_gdal
+from mmorbit.io.georeference import Georeference, georeference_of, grid_over, swath_through
 from mmorbit.io.product import MAX_PICTURE_PIXELS, ArrayProduct
+from mmorbit.io.sidecars import sidecars_of
 from mmorbit.storage import fingerprint
 
-SUFFIXES = ('.jpg', '.jpeg', '.png', '.bmp', '.webp')
+DRIVERS = {'.jpg': 'JPEG', '.jpeg': 'JPEG', '.png': 'PNG', '.bmp': 'BMP', '.webp': 'WEBP'}
+# For each orientation, the matrix from a step as displayed to a step as stored.
+EXIF_TURNS = {
+    2: (-1, 0, 0, 1),
+    3: (-1, 0, 0, -1),
+    4: (1, 0, 0, -1),
+    5: (0, 1, 1, 0),
+    6: (0, 1, -1, 0),
+    7: (0, -1, -1, 0),
+    8: (0, -1, 1, 0),
+}
 
 
 class Picture(ArrayProduct):
+    file: Path
+
     def __init__(self, path: Path, upright: bool, palette_ids: bool) -> None:
         pixels, self.exif_orientation = _decoded(path, fingerprint(path), upright, palette_ids)
         super().__init__(pixels)
-        self.file = path
+        self.file, self.turned_by = path, self.exif_orientation if upright else 1
+
+    def locate(self) -> Georeference | None:
+        """Its sidecars speak of the pixels as they are stored, before any EXIF rotation."""
+        if not sidecars_of(self.file):
+            return None
+        from rasterio import Affine
+
+        with open_with_gdal(self.file, DRIVERS[self.file.suffix.lower()]) as dataset:
+            place = georeference_of(dataset, self.file)
+        if not place or self.turned_by not in EXIF_TURNS:
+            return place
+        size, (a, b, d, e) = (self.width, self.height), EXIF_TURNS[self.turned_by]
+        turn = Affine(a, b, place.size[0] * (a + b < 0), d, e, place.size[1] * (d + e < 0))
+        pixels = grid_over(size)
+        return swath_through(pixels, place.to_world(np.transpose(turn @ tuple(pixels.T))), size)
 
 
 def is_picture(path: Path) -> bool:
     """But for a PNG of 16 bits, which Pillow would cut to 8 if it has several bands."""
-    if path.suffix.lower() not in SUFFIXES:
+    if path.suffix.lower() not in DRIVERS:
         return False
     with path.open('rb') as file:
         header = file.read(25)
