@@ -5,10 +5,10 @@ from mmcv.transforms import LoadImageFromFile
 from PIL import Image
 
 from label_writers import write_raster
+from mmorbit.data.probe import probe_image
 from mmorbit.errors import MMOrbitError
-from mmorbit.io import radiometry
-from mmorbit.io.bands import Bands
-from mmorbit.io.radiometry import Reading
+from mmorbit.io.radiometry import Rule, interpret
+from mmorbit.io.readers import open_product
 from mmorbit.transforms import LoadRaster, Radiometry
 
 
@@ -57,6 +57,12 @@ FORMS = {
     'decibels with NaN': lambda s: ([with_fill(decibels(s), s, np.nan)], {}, {}),
     'decibels with 0': lambda s: ([with_fill(decibels(s), s, 0)], {}, {}),
     'decibels with -inf': lambda s: ([with_fill(decibels(s), s, -np.inf)], {}, {}),
+    'decibels with -100': lambda s: ([with_fill(decibels(s), s, -100)], {}, {}),
+    'decibels with 9999': lambda s: ([with_fill(decibels(s), s, 9999)], {}, {}),
+    'undeclared 65535': lambda s: ([with_fill(s, s, 65535).astype('u2')], {}, {}),
+    'intensity with 1': lambda s: (
+        [with_fill((s / 5000) ** 2, s, 1)], {}, dict(float_units='intensity'),
+    ),
     'decibels, whatever the rule': lambda s: (
         [with_fill(decibels(s), s, -9999)], {}, dict(float_units='intensity'),
     ),
@@ -93,7 +99,7 @@ def test_land_does_not_move_the_gain(scene, reference, tmp_path):
     np.testing.assert_allclose(with_land[:192], reference[:192], rtol=0.04)
 
 
-def test_a_window_has_its_scenes_gain(scene, reference, tmp_path):
+def test_a_window_is_normalised_as_in_its_scene(scene, reference, tmp_path):
     ship = network_input(tmp_path / 'reference.tif', (100, 50, 130, 60))
     assert (ship == reference[50:60, 100:130]).all()
 
@@ -116,6 +122,16 @@ def test_colour_stays_as_it_is(name, depth, tmp_path):
     )
 
 
+@pytest.mark.parametrize('bits', [10, 12, 14])
+def test_a_cameras_bits_fill_the_range(bits, tmp_path):
+    rgb = np.random.default_rng(0).integers(0, 256, (3, 20, 30))
+    path = write_raster(tmp_path / 'a.png', np.uint16(np.rint(rgb * (2**bits - 1) / 255)))
+    assert probe_image(path).colour
+    np.testing.assert_allclose(
+        network_input(path, optical=True), rgb[::-1].transpose(1, 2, 0), atol=0.2
+    )
+
+
 def test_oversized_images_are_refused_from_their_headers(tmp_path):
     shape = dict(width=200_001, height=200_001, count=1, dtype='uint8')
     rasterio.open(tmp_path / 'vast.tif', 'w', **shape, tiled=True, sparse_ok=True).close()
@@ -130,7 +146,6 @@ def test_oversized_images_are_refused_from_their_headers(tmp_path):
     ('name', 'amplitude_of'),
     [
         ('iw-vv.tiff', lambda bands: bands[0]),
-        ('umbra_mount_yasur.tiff', lambda bands: bands[0]),
         ('Spain_7370579_S1Hand.tif', lambda bands: 10 ** (bands[0] / 20)),
         ('warped_winnipeg.slc.vrt', lambda bands: abs(bands[0])),
         ('sicd_50x50.nitf', lambda bands: np.linalg.norm(bands, axis=0)),
@@ -142,8 +157,18 @@ def test_real_rasters_become_linear_amplitude(real_data, name, amplitude_of):
         amplitude = np.nan_to_num(amplitude_of(raster.read()))
     unclipped = (grey < 255) & (amplitude > 0)
     gains = grey[unclipped] / amplitude[unclipped]
-    assert np.ptp(gains) < 1e-4 * gains.mean()
+    assert np.median(abs(np.diff(gains)) / gains[1:]) < 1e-3  # the clutter changes slowly
     assert 12 < np.median(grey[unclipped]) < 64
+
+
+def test_real_pictures_are_told_from_decibels(real_data):
+    def units(path):
+        with open_product(path) as product:
+            return interpret(product.sample(), product.bands, Rule(), path).units
+
+    assert units(real_data / 'rasters/umbra_mount_yasur.tiff') == 'decibels'
+    linear = sorted([*real_data.glob('sentinel1-land/*/*'), *real_data.glob('mstar/clutter/*')])
+    assert {units(path) for path in linear[::3]} == {'amplitude'}
 
 
 def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):
@@ -152,14 +177,3 @@ def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):
     grey = network_input(write_raster(tmp_path / 'ship.tif', [pixels]), logarithmic=True)
     expected = 255 * np.log([1, 31, 61, 129, 2]) / np.log(129)
     assert grey.shape == (96, 96, 1) and grey[0, :5, 0].tolist() == expected.round().tolist()
-
-
-@pytest.mark.parametrize('kind', [np.uint8, np.uint16])
-def test_looked_up_logarithms_equal_computed_ones(kind):
-    pixels = np.random.default_rng(0).integers(0, np.iinfo(kind).max, (40, 50, 2), kind, True)
-    bands, reading = (
-        Bands(nodata=7, scales=(1, 0.5)),
-        Reading((1,), 'intensity', 0.3, logarithmic=True),
-    )
-    looked_up = radiometry.network_input(pixels, bands, reading)
-    assert (looked_up == radiometry.network_input(np.float32(pixels), bands, reading)).all()

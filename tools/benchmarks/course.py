@@ -18,12 +18,13 @@ from mmorbit.data.coco import write_coco
 from mmorbit.data.folder import LabelOptions
 from mmorbit.data.index import DatasetIndex, DataSource, index_folder
 from mmorbit.data.splits import draw_from_each
+from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.structures import SPLITS, LabelledImage
 
 
 def survey_of(data: Path) -> DatasetIndex:
     """As sar_fast reads it: without leaks, and with a validation split."""
-    source = as_folder(DataSource(data, LabelOptions()), [{'type': 'Resize', 'scale_factor': 1}])
+    source = as_folder(DataSource(data, LabelOptions()), Preprocess(scale=1))
     return index_folder(source.root, source.labels)
 
 

@@ -13,7 +13,8 @@ from PIL import Image
 
 from mmorbit.data.coco import to_coco
 from mmorbit.evaluation.scores import evaluate, summarize
-from mmorbit.io.radiometry import MIN_INTEGER_CLUTTER, clutter_level
+from mmorbit.io.clutter import clutter_level
+from mmorbit.io.radiometry import MIN_INTEGER_CLUTTER
 from mmorbit.structures import LabelledImage, Target
 
 PLACE = {'crs': 32631, 'transform': rasterio.Affine(10, 0, 400_000, 0, -10, 5e6)}

@@ -65,7 +65,7 @@ def load_backend(
 
 
 class TorchBackend:
-    """Takes one image as `network_input` gives it, and frames it as the model's test did.
+    """Takes one image as `Normaliser` gives it, and frames it as the model's test did.
 
     Args:
         step: A model's `test_step`.

@@ -41,7 +41,7 @@ def _sized(
         along, across = sorted([second - first, third - second], key=lambda side: -side @ side)
         outline = found.shape
     else:
-        brightness = scene.reading.linear(scene.read(widened(box, 0, scene.extent)).mean(axis=2))
+        brightness = scene.normaliser.brightness(scene.product.read(widened(box, 0, scene.extent)))
         along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
         corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
         outline = shapely.Polygon(found.centre + corners)

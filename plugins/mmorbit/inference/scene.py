@@ -4,13 +4,13 @@ import numpy as np
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.product import Product
-from mmorbit.io.radiometry import Rule, amended, is_floating, network_input, plan_reading
+from mmorbit.io.radiometry import Normaliser, Rule, amended, is_floating
 from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.structures import Window
 
 
 class Scene:
-    """Gives any window as the network is to see it; the gain is the same for all."""
+    """Gives any window as the network is to see it."""
 
     def __init__(
         self,
@@ -32,8 +32,9 @@ class Scene:
             )
         floating = is_floating(sample, product.bands)
         rule = amended(model.rule or Rule(optical=True), units, band, floating)
-        self.reading = plan_reading(sample, product.bands, rule, name)
+        self.rule, self.normaliser = rule, Normaliser(product, rule, name, sample)
+        if note := self.normaliser.reading.note:
+            product.notes += (note,)
 
     def read(self, window: Window) -> np.ndarray:
-        stored = self.product.read(window)
-        return np.ascontiguousarray(network_input(stored, self.product.bands, self.reading))
+        return self.normaliser(self.product.read(window), window, self.product.read)

@@ -2,13 +2,17 @@
 
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.io import encoding
 from mmorbit.io.bands import Bands
+from mmorbit.io.clutter import ClutterMap
+from mmorbit.io.product import Product
+from mmorbit.structures import Window
 
 UNITS = ('amplitude', 'intensity', 'decibels')
 UNIT_WORDS = {
@@ -19,19 +23,22 @@ UNIT_WORDS = {
 CO_POLARISED, CROSS_POLARISED = {'vv', 'hh'}, {'vh', 'hv'}
 CEILING = 255.0
 LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
-BLOCK = 32
-QUIETEST_BLOCKS = 10  # per cent; so the level is the water's even if most of a scene is land
+MAX_AMPLITUDE = 1e15  # above this is fill, such as the largest float
 MIN_INTEGER_CLUTTER = 2.0  # below this, what is measured is rounding
+DOUBTFUL_SKEW, DOUBTFUL_GREY = 0.02, 64  # filtering leaves decibels with no skew to tell them by
 MIN_COLOUR = 3.0  # mean difference between channels; JPEG alone causes less
 
 
 @dataclass(frozen=True)
 class Rule:
-    """How a model reads imagery. The units apply to files that do not tell theirs."""
+    """How a model reads imagery. The units apply to files that do not tell theirs.
+
+    With no `integer_units`, integers are amplitude unless their speckle is that of decibels.
+    """
 
     optical: bool = False
     float_units: str | None = None
-    integer_units: str = 'amplitude'
+    integer_units: str | None = None
     band: str | None = None
     clutter_grey: float = 16.0
     logarithmic: bool = False
@@ -39,16 +46,63 @@ class Rule:
 
 @dataclass(frozen=True)
 class Reading:
-    """A rule worked out for one scene; every window of that scene is read the same way."""
+    """How one scene's stored values become amplitudes, or for an optical one, grey levels."""
 
     channels: tuple[int, ...]
     units: str
-    gain: float = 1.0
-    logarithmic: bool = False
+    step: float = 1.0  # decibels or grey levels in one unit
+    origin: float = 0.0  # the value taken for 0 dB
+    fills: tuple[float, ...] = ()  # stored values
+    floor: float = 0.0  # an amplitude, up to which all is fill
+    lift: float = 0.0  # is added to every amplitude
+    note: str = ''  # what was assumed, to follow the scene's name
 
-    def linear(self, grey: np.ndarray) -> np.ndarray:
-        """The network's input as amplitudes, on some scale."""
-        return from_log_grey(grey) if self.logarithmic else grey
+
+class Normaliser:
+    """Gives any window of one scene as the network is to see it, in training and in prediction.
+
+    That is three channels from 0 to 255: an optical image as it is, and SAR as float32 grey. A
+    logarithmic rule gives one channel of 8 bits. It keeps no file open.
+    """
+
+    def __init__(self, product: Product, rule: Rule, name: object, sample: np.ndarray) -> None:
+        self.rule, self.bands = rule, product.bands
+        self.reading = interpret(sample, self.bands, rule, name)
+        counts = is_integer(sample, self.bands) and self.reading.units == 'amplitude'
+        least, eight_bit = MIN_INTEGER_CLUTTER if counts else 0, counts and sample.itemsize == 1
+        self.clutter = ClutterMap(product.width, product.height, least, eight_bit)
+
+    def __call__(
+        self, pixels: np.ndarray, window: Window, read: Callable[[Window], np.ndarray]
+    ) -> np.ndarray:
+        """`pixels` are the window's stored values, and `read` gives those around it."""
+        if self.rule.optical:
+            return np.ascontiguousarray(self._optical(pixels))
+        values, step = amplitude(pixels, self.bands, self.reading), self.clutter.row_step
+
+        def amplitudes_in(part: Window) -> np.ndarray:
+            if part == window:
+                return values[::step]
+            return amplitude(read(part)[::step], self.bands, self.reading)
+
+        values /= self.clutter.levels(window, amplitudes_in)
+        if self.rule.logarithmic:
+            return to_log_grey(values)[..., None]
+        return np.dstack([np.minimum(values * np.float32(self.rule.clutter_grey), CEILING)] * 3)
+
+    def brightness(self, pixels: np.ndarray) -> np.ndarray:
+        """Linear, on some scale, as (height, width)."""
+        if self.rule.optical:
+            return self._optical(pixels).mean(axis=2)
+        return amplitude(pixels, self.bands, self.reading)
+
+    def _optical(self, pixels: np.ndarray) -> np.ndarray:
+        grey = pixels[..., list(self.reading.channels)]
+        if grey.dtype != np.uint8:
+            grey = np.minimum(grey.astype(np.float32) * self.reading.step, CEILING)
+        if self.rule.logarithmic:
+            return np.rint(grey.mean(axis=2, keepdims=True)).astype(np.uint8)
+        return grey
 
 
 def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> Rule:
@@ -61,94 +115,65 @@ def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> 
     return replace(rule, optical=False, integer_units=units)
 
 
-def network_input(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
-    """Three channels from 0 to 255: optical images as they are, and SAR as float32 grey.
-
-    A logarithmic reading gives one channel of 8 bits.
-    """
-    if reading.logarithmic:
-        return _one_channel(pixels, bands, reading)[..., None]
-    if reading.units == 'optical':
-        chosen = pixels[..., list(reading.channels)]
-        return chosen if reading.gain == 1 else chosen.astype(np.float32) * reading.gain
-    grey = amplitude(pixels, bands, reading) * np.float32(reading.gain)
-    return np.dstack([np.minimum(grey, CEILING)] * 3)
-
-
 def to_log_grey(amplitudes: np.ndarray) -> np.ndarray:
-    return np.minimum(LOG_GAIN * np.log1p(amplitudes) + 0.5, CEILING).astype(np.uint8)
+    grey = amplitudes + np.float32(1)
+    np.log(grey, out=grey)  # in place, and much faster than log1p
+    grey *= LOG_GAIN
+    grey += 0.5
+    return grey.clip(0, CEILING, out=grey).astype(np.uint8)
 
 
 def from_log_grey(grey: np.ndarray) -> np.ndarray:
     return np.expm1(grey.astype(np.float32) / LOG_GAIN)
 
 
-def _one_channel(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
-    if reading.units == 'optical':
-        return np.rint(pixels[..., list(reading.channels)].mean(2) * reading.gain).astype(np.uint8)
-    if pixels.dtype in (np.uint8, np.uint16) and len(reading.channels) == 1:
-        return _table(pixels.dtype, bands, reading).take(pixels[..., reading.channels[0]])
-    return to_log_grey(amplitude(pixels, bands, reading) * np.float32(reading.gain))
-
-
-@lru_cache(maxsize=4)
-def _table(kind: np.dtype, bands: Bands, reading: Reading) -> np.ndarray:
-    """Looking a scene's values up is several times as fast as working them out."""
-    values = np.arange(np.iinfo(kind).max + 1, dtype=kind)[:, None]
-    values = np.broadcast_to(values, (len(values), reading.channels[0] + 1))
-    return to_log_grey(amplitude(values, bands, reading) * np.float32(reading.gain))
-
-
-def plan_reading(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:
-    """Choose the bands, units and gain for the scene called `name` that `sample` comes from."""
-    reading = replace(interpret(sample, bands, rule, name), logarithmic=rule.logarithmic)
-    if rule.optical:
-        return reading
-    clutter = clutter_level(amplitude(sample, bands, reading))
-    if is_integer(sample, bands) and reading.units == 'amplitude':
-        clutter = max(clutter, MIN_INTEGER_CLUTTER)
-    level = 1 if rule.logarithmic else rule.clutter_grey
-    return replace(reading, gain=level / clutter if clutter else 1.0)
-
-
 def interpret(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Reading:
-    """The reading before its gain. Raises if that takes an option which the rule lacks."""
+    """For the scene that `sample` comes from. Raises if the rule lacks an option for it."""
     if rule.optical:
         if sample.dtype not in (np.uint8, np.uint16):
             raise MMOrbitError(f'{name} holds {sample.dtype}; optical images need 8 or 16 bits.')
         channels = (0, 1, 2) if sample.shape[2] >= 3 else (0, 0, 0)
-        return Reading(channels, 'optical', CEILING / np.iinfo(sample.dtype).max)
+        white = encoding.white_of(sample[..., :3], bands.nodata)
+        return Reading(channels, 'optical', CEILING / white)
     if _is_i_and_q(sample, bands):
-        return Reading((0, 1), 'i/q')
-    channels_used = _choose_channels(sample, bands, rule.band, name)
-    return Reading(channels_used, _units(sample, bands, channels_used[0], rule, name))
+        reading = Reading((0, 1), 'i/q')
+    else:
+        reading = _with_units(
+            sample, bands, _choose_channels(sample, bands, rule.band, name), rule, name
+        )
+    amplitudes = amplitude(sample, bands, reading)
+    if sample.itemsize > 1:  # in 8 bits, white is also what targets are
+        fills = encoding.border_values(sample[..., reading.channels[0]], amplitudes)
+        if fills := fills - {*reading.fills}:
+            reading = replace(reading, fills=(*reading.fills, *fills))
+            amplitudes = amplitude(sample, bands, reading)
+    floor = encoding.floor_of(amplitudes)
+    if sample.itemsize > 1 or reading.units == 'decibels':
+        return replace(reading, floor=floor)
+    amplitudes[amplitudes <= floor] = 0
+    return replace(reading, floor=floor, lift=encoding.lift_of(amplitudes))
 
 
 def amplitude(pixels: np.ndarray, bands: Bands, reading: Reading) -> np.ndarray:
     """Linear amplitude as (height, width) float32, with 0 where there is no data."""
-    layers = [_physical(pixels, bands, channel) for channel in reading.channels]
+    values, *others = (_physical(pixels, bands, channel) for channel in reading.channels)
     with np.errstate(invalid='ignore', over='ignore'):
-        values = np.hypot(*layers) if reading.units == 'i/q' else sum(layers) / len(layers)
+        if reading.units == 'i/q':
+            values = np.hypot(values, *others)
+        elif others:
+            values = sum(others, values) / len(reading.channels)
         if reading.units == 'decibels':
-            values = np.where(values == 0, 0, 10 ** (values / 20))  # exactly 0 dB is fill
+            values = np.exp((values - reading.origin) * (reading.step * math.log(10) / 20))
         elif reading.units == 'intensity':
             values = np.sqrt(values)
-        return np.where((values > 0) & (values < np.inf), values, 0)
-
-
-def clutter_level(amplitudes: np.ndarray) -> float:
-    """The mean amplitude of the quiet background, which bright targets and land do not move."""
-    rows, columns = (np.arange(0, max(side - BLOCK, 0) + 1, BLOCK) for side in amplitudes.shape)
-
-    def block_sums(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(np.add.reduceat(values, columns, 1, np.float32), rows, 0)
-
-    sums, counts = block_sums(amplitudes), block_sums(amplitudes > 0)
-    if not counts.any():
-        return 0.0
-    filled = counts >= min(BLOCK**2, counts.max()) / 2
-    means = sums[filled] / counts[filled]
-    return float(np.percentile(means, QUIETEST_BLOCKS))
+    for fill in reading.fills:
+        marked = pixels[..., reading.channels[0]] == fill
+        by_chance = (fill and pixels.dtype.kind in 'ui') or pixels.dtype.kind == 'i'
+        values[encoding.in_runs(marked) if by_chance else marked] = 0
+    counts = pixels.dtype.kind == 'u' and reading.units == 'amplitude' and is_integer(pixels, bands)
+    if not counts or reading.floor or bands.nodata is not None:
+        values[~((values > reading.floor) & (values < MAX_AMPLITUDE))] = 0
+    return values + np.float32(reading.lift) if reading.lift else values
 
 
 def is_integer(sample: np.ndarray, bands: Bands) -> bool:
@@ -162,7 +187,8 @@ def is_floating(sample: np.ndarray, bands: Bands) -> bool:
 def is_colour(sample: np.ndarray, bands: Bands) -> bool:
     if not _is_rgb(sample, bands):
         return False
-    few = sample[::8, ::8, :3].astype(np.float32) * (CEILING / np.iinfo(sample.dtype).max)
+    few = sample[::8, ::8, :3]
+    few = few * np.float32(CEILING / encoding.white_of(few, bands.nodata))
     return bool(
         abs(few[..., 0] - few[..., 1]).mean() + abs(few[..., 2] - few[..., 1]).mean() > MIN_COLOUR
     )
@@ -188,8 +214,7 @@ def _words(text: str) -> set[str]:
 
 
 def _negative_share(sample: np.ndarray, bands: Bands, channel: int) -> float:
-    values = _physical(sample, bands, channel)
-    values = values[np.isfinite(values) & (values != 0)]
+    values = encoding.varied(_physical(sample, bands, channel))
     # Fill that the file does not declare, such as -9999, is one value over and over.
     values = values[values > values.min()] if values.size else values
     return float(np.mean(values < 0)) if values.size else 0.0
@@ -225,7 +250,36 @@ def _choose_channels(
     raise MMOrbitError(f'{name} has {count} bands{named}, and {problem}. Pass --band 1 to {count}.')
 
 
-def _units(sample: np.ndarray, bands: Bands, channel: int, rule: Rule, name: object) -> str:
+def _with_units(
+    sample: np.ndarray, bands: Bands, channels: tuple[int, ...], rule: Rule, name: object
+) -> Reading:
+    channel, integer = channels[0], is_integer(sample, bands)
+    units, note = _told_units(sample, bands, channel, rule, name), ''
+    if units is None:
+        speckle = encoding.speckle_of(sample[..., channel])
+        units = 'decibels' if speckle.in_decibels else 'amplitude'
+        if speckle.in_decibels:
+            note = (
+                'has the speckle of decibels, and is read so. If it is not, pass --units amplitude.'
+            )
+        elif sample.itemsize == 1 and speckle.skew < DOUBTFUL_SKEW and speckle.mean > DOUBTFUL_GREY:
+            note = 'is read as amplitude, but may be in decibels. If so, pass --units decibels.'
+    if units != 'decibels':
+        return Reading(channels, units, note=note)
+    if bands.scaling(channel) != (1, 0):
+        return Reading(channels, units, fills=() if bands.scaling(channel)[1] else (0,))
+    layer = _physical(sample, bands, channel)
+    step, values = encoding.decibel_step(layer, integer), encoding.varied(layer)
+    if step != 1 and not note:
+        note = f'states no scale for its decibels, and is read at {step:.3g} dB a unit.'
+    origin = float(np.median(values)) if step != 1 else 0
+    return Reading(channels, units, step, origin, fills=(0,), note=note)
+
+
+def _told_units(
+    sample: np.ndarray, bands: Bands, channel: int, rule: Rule, name: object
+) -> str | None:
+    """By the file or the rule. Only integers may have none."""
     if sample.dtype.kind == 'c':
         return 'amplitude'
     told = _words(
@@ -237,14 +291,14 @@ def _units(sample: np.ndarray, bands: Bands, channel: int, rule: Rule, name: obj
         return 'decibels'
     stated = next((units for units, words in UNIT_WORDS.items() if told & words), None)
     units = stated or (rule.integer_units if is_integer(sample, bands) else rule.float_units)
-    if units is None:
+    if units is None and not is_integer(sample, bands):
         raise MMOrbitError(
             f'{name} does not say what its values are. '
             'Pass --units amplitude, --units intensity or --units decibels.'
         )
     if units != 'decibels' and negative > 0.25:
         raise MMOrbitError(
-            f'{name} is {negative:.0%} negative, so it cannot be {units}. '
+            f'{name} is {negative:.0%} negative, so it cannot be {units or "amplitude"}. '
             'If it is in decibels, pass --units decibels.'
         )
     return units

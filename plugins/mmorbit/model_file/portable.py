@@ -137,4 +137,8 @@ def _preprocess_of_format_1(fields: dict[str, Any], path: Path) -> dict[str, Any
     """It held the steps of a pipeline."""
     check_steps(steps := fields['preprocessing'], path)
     beside = {name: fields.get(name) for name in ('window', 'spacing')}
-    return asdict(Preprocess.of_steps(steps, **beside))
+    preprocess = asdict(Preprocess.of_steps(steps, **beside))
+    if preprocess['rule'] and path.with_suffix('.safetensors') in shipped_models().values():
+        # Any other may have learnt pictures in decibels as if they were amplitude.
+        preprocess['rule']['integer_units'] = None
+    return preprocess

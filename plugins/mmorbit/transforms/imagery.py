@@ -9,7 +9,8 @@ from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
 from mmorbit.io.bands import Bands
-from mmorbit.io.radiometry import Reading, Rule, network_input, plan_reading
+from mmorbit.io.product import ArrayProduct
+from mmorbit.io.radiometry import Normaliser, Rule
 from mmorbit.io.readers import open_product
 
 
@@ -30,7 +31,7 @@ class LoadRaster(BaseTransform):
 
 @TRANSFORMS.register_module()
 class Radiometry(BaseTransform):
-    """Brings SAR to linear amplitude with its clutter at `clutter_grey`, in three channels.
+    """Brings SAR to linear amplitude with its local clutter at `clutter_grey`, in three channels.
 
     Takes the fields of `mmorbit.io.radiometry.Rule`. With `logarithmic=True` it gives one
     8-bit channel, the logarithm of amplitude over clutter. With `optical=True` images keep their
@@ -39,20 +40,21 @@ class Radiometry(BaseTransform):
 
     def __init__(self, **rule: Any) -> None:
         self.rule = Rule(**rule)
-        self.scene_readings: dict[str, Reading] = {}
+        self.scenes: dict[str, Normaliser] = {}
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        pixels, bands = np.atleast_3d(results['img']), results.get('bands', Bands())
-        path = results.get('img_path') or 'The image'
+        pixels, path = np.atleast_3d(results['img']), results.get('img_path') or 'The image'
         if not results.get('partial'):
-            reading = plan_reading(pixels, bands, self.rule, path)
-        elif path in self.scene_readings:
-            reading = self.scene_readings[path]
-        else:  # a window takes its gain from the whole scene
-            with open_product(Path(path), upright=results.get('upright', True)) as product:
-                reading = plan_reading(product.sample(), bands, self.rule, path)
-            self.scene_readings[path] = reading
-        results['img'] = np.ascontiguousarray(network_input(pixels, bands, reading))
+            image = ArrayProduct(pixels)
+            image.bands = results.get('bands', Bands())
+            normaliser = Normaliser(image, self.rule, path, image.sample())
+            results['img'] = normaliser(pixels, (0, 0, image.width, image.height), image.read)
+            return results
+        # A window's clutter is measured around it as well.
+        with open_product(Path(path), upright=results.get('upright', True)) as product:
+            if path not in self.scenes:
+                self.scenes[path] = Normaliser(product, self.rule, path, product.sample())
+            results['img'] = self.scenes[path](pixels, tuple(results['window']), product.read)
         return results
 
     def __repr__(self) -> str:

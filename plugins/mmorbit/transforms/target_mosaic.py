@@ -14,7 +14,8 @@ from mmdet.structures.bbox import HorizontalBoxes
 from mmorbit.compat.renamed import renamed
 from mmorbit.data.fitting.symmetry import SIDES
 from mmorbit.errors import MMOrbitError
-from mmorbit.io.radiometry import clutter_level, from_log_grey, to_log_grey
+from mmorbit.io.clutter import clutter_level
+from mmorbit.io.radiometry import from_log_grey, to_log_grey
 from mmorbit.ops import motion
 from mmorbit.ops.cropping import corner_over
 from mmorbit.structures import Instances

@@ -73,8 +73,8 @@ def _caption(found: Detection) -> str:
 
 
 def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
-    if scene.reading.logarithmic:
+    if scene.rule.logarithmic:
         return Image.fromarray(pixels[..., 0])
-    if scene.reading.units == 'optical':
+    if scene.rule.optical:
         return Image.fromarray(pixels[..., ::-1].astype(np.uint8))
     return Image.fromarray(np.sqrt(255 * pixels[..., 0]).astype(np.uint8))  # lifts the clutter

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from mmorbit.io.clutter import ClutterMap
+
+
+def speckle(height, width, seed=0):
+    """With a mean of 1."""
+    amplitudes = np.sqrt(np.random.default_rng(seed).gamma(4, size=(height, width)))
+    return np.float32(amplitudes / amplitudes.mean())
+
+
+def land(height, width):
+    fields = np.random.default_rng(1).uniform(3, 9, (height // 40 + 1, width // 40 + 1))
+    return np.float32(np.kron(fields, np.ones((40, 40)))[:height, :width])
+
+
+def levels(amplitudes, window=None, clutter=None):
+    height, width = amplitudes.shape
+    clutter, window = clutter or ClutterMap(width, height), window or (0, 0, width, height)
+    found = clutter.levels(
+        window, lambda w: amplitudes[w[1] : w[3] : clutter.row_step, w[0] : w[2]]
+    )
+    return np.broadcast_to(found, (window[3] - window[1], window[2] - window[0]))
+
+
+def test_every_window_agrees_with_the_whole():
+    rng, scene = np.random.default_rng(0), speckle(1500, 1900)
+    scene[:700, 600:] *= land(700, 1300)
+    scene[900:, :300] = 0
+    whole, shared = levels(scene), ClutterMap(1900, 1500)
+    for _ in range(20):
+        (x1, x2), (y1, y2) = (np.sort(rng.choice(side + 1, 2, False)) for side in (1900, 1500))
+        for clutter in (None, shared):
+            assert (levels(scene, (x1, y1, x2, y2), clutter) == whole[y1:y2, x1:x2]).all()
+
+
+def test_the_level_follows_the_sea_across_a_swath_and_a_front():
+    sea = np.geomspace(4, 1, 4000, dtype='f4') * np.where(np.arange(800) < 400, 1, 5)[:, None]
+    ratios = levels(np.float32(sea * speckle(800, 4000))) / sea
+    away = np.delete(ratios, np.s_[400:500], axis=0)
+    assert away.min() > 0.8 and away.max() < 1.05
+
+
+@pytest.mark.parametrize(('water', 'most'), [(np.s_[400:560, 400:560], 1.5), (np.s_[450:520], 1.5)])
+def test_a_bay_or_a_river_is_measured_by_its_water(water, most):
+    ground = land(1000, 1000)
+    ground[water] = 1
+    assert 0.9 < np.median(levels(ground * speckle(1000, 1000))[water]) < most
+
+
+@pytest.mark.parametrize('columns', [20, 100, 700])
+def test_a_swaths_border_noise_leaves_the_sea_alone(columns):
+    scene = speckle(400, 1200)
+    scene[:, :columns] *= np.linspace(0.001, 0.04, columns, dtype='f4')
+    sea = levels(scene)[:, columns + 24 :]
+    assert sea.min() > 0.5 and sea.max() < 1.05
+
+
+def test_a_large_target_does_not_hide_itself():
+    scene = speckle(900, 900)
+    scene[150:750, 380:500] *= 10
+    assert levels(scene).max() < 1.05
