@@ -11,7 +11,7 @@ BLOCK = 32  # pixels; the lengths below are in blocks
 SPAN, STRIDE, MARGIN = 16, 2, 3
 QUIETEST_BLOCKS = 10  # per cent; so the level is the water's even if most of a span is land
 NARROW_REACH, MAX_OVER_DARKEST = 3, 1.5  # a river is under a tenth of any span
-SURFACE_REACH, EVENNESS, MAX_UNDER_SURFACE = 2, 1.25, 1.1
+SURFACE_REACH, EVENNESS, MAX_UNDER_SURFACE = 2, 1.25, 1.25
 NOISE_UNDER_SURFACE = 10  # 20 dB under an even surface, there is only a swath's border
 BRIGHT_GREY = 100  # no target could stand out from this in 8 bits
 SPECKS_OVER_CLUTTER, SHAPES_OVER_CLUTTER = 4, 16  # of what shows in water that is clipped to black
@@ -149,10 +149,13 @@ def _surfaces(values: np.ndarray) -> np.ndarray:
     A quarter of them may hold targets. Blocks that are exactly alike are fill, with no speckle.
     """
     side = 2 * SURFACE_REACH + 1
-    around = sliding_window_view(np.pad(values, SURFACE_REACH, 'edge'), (side,) * 2)
-    ordered = np.sort(around.reshape(*values.shape, -1))
+    if min(values.shape) < side:
+        return np.full_like(values, np.nan)
+    around = sliding_window_view(values, (side, side))
+    ordered = np.sort(around.reshape(*around.shape[:2], -1))
     low, high = ordered[..., 0], ordered[..., 3 * side**2 // 4]
-    return np.where((low < high) & (high < EVENNESS * low), low, np.nan)
+    even = (low < high) & (high < EVENNESS * low)
+    return np.pad(np.where(even, low, np.nan), SURFACE_REACH, 'edge')
 
 
 def _of_spans(
