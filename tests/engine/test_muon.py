@@ -12,9 +12,17 @@ from mmorbit.engine.muon import orthogonalized
 def test_an_update_is_near_the_polar_factor(shape):
     matrix = 1e-4 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
     left, _, right = torch.linalg.svd(matrix, full_matrices=False)
-    within = left.T @ orthogonalized(matrix).float() @ right.T
+    within = left.T @ orthogonalized(matrix[None])[0] @ right.T
     assert (within - torch.eye(len(within))).abs().max() < 0.35
-    assert not orthogonalized(0 * matrix).any()
+    assert not orthogonalized(0 * matrix[None]).any()
+
+
+@pytest.mark.parametrize('rank', [1, 3, 40])
+def test_a_gradient_of_low_rank_is_not_blown_up(rank):
+    torch.manual_seed(rank)
+    matrices = torch.randn(4, 192, rank) @ torch.randn(4, rank, 1728)
+    values = torch.linalg.svdvals(orthogonalized(matrices))
+    assert values.max() < 1.25 and values[:, rank:].max() < 0.01
 
 
 def network():

@@ -1,5 +1,7 @@
 """Muon (Jordan et al., 2024) for convolutions: a short run learns far more from each step."""
 
+from collections import defaultdict
+from functools import reduce
 from typing import Any
 
 import torch
@@ -14,17 +16,28 @@ ADAM_RMS = 0.2  # of a typical AdamW update, so that one rate serves both (Liu e
 MIN_FILTERS = 16  # fewer make an output layer
 
 
-def orthogonalized(matrix: Tensor) -> Tensor:
-    """The matrix with its singular values brought to about 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonalized(matrix.T).T
+def orthogonalized(matrices: Tensor) -> Tensor:
+    """A stack of matrices, with their singular values brought to about 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalized(matrices.mT).mT
+    matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    if matrices.is_cpu:
+        return _after(ROUNDS, matrices)
+    matrices = matrices.to(native_precision())
+    for _ in range(ROUNDS):  # rounded products would not stay stable over several
+        matrices = _after(1, matrices)
+    return matrices
+
+
+def _after(rounds: int, matrices: Tensor) -> Tensor:
+    """The rounds run on the Gram matrices, which are a ninth of the size."""
     first, third, fifth = QUINTIC
-    matrix = (matrix / (matrix.norm() + 1e-12)).to(native_precision())
-    for _ in range(ROUNDS):
-        gram = matrix @ matrix.T
-        factor = torch.addmm(gram, gram, gram, beta=third, alpha=fifth)
-        matrix = torch.addmm(matrix, factor, matrix, beta=first)
-    return matrix
+    gram, factors = matrices @ matrices.mT, []
+    for _ in range(rounds):
+        gram = factors[-1] @ gram @ factors[-1] if factors else gram
+        factors.append(torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth))
+        factors[-1].diagonal(dim1=1, dim2=2).add_(first)
+    return reduce(torch.matmul, [*factors, matrices])
 
 
 @OPTIMIZERS.register_module()
@@ -41,22 +54,26 @@ class ConvMuon(FusedAdamW):
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
-        gradients = {}
+        gradients, alike = {}, defaultdict(list)
         for group in self.param_groups:
             for weight in group['params']:
                 if weight.grad is not None and weight.ndim == 4 and len(weight) >= MIN_FILTERS:
-                    self._move(weight, group)
-                    gradients[weight], weight.grad = weight.grad, None
+                    alike[weight.shape].append((weight, group))
+        for members in alike.values():
+            updates = orthogonalized(torch.stack([self._ahead(*member) for member in members]))
+            for (weight, group), update in zip(members, updates, strict=True):
+                filters, step = weight.permute(0, 2, 3, 1), group['lr'] * ADAM_RMS
+                filters.mul_(1 - group['lr'] * group['weight_decay'])
+                filters.sub_(update.reshape(filters.shape), alpha=step * max(update.shape) ** 0.5)
+                gradients[weight], weight.grad = weight.grad, None
         super().step()
         for weight, gradient in gradients.items():
             weight.grad = gradient
 
-    def _move(self, weight: Any, group: dict[str, Any]) -> None:
-        state, momentum, rate = self.state[weight], group['betas'][0], group['lr']
+    def _ahead(self, weight: Any, group: dict[str, Any]) -> Tensor:
+        """Nesterov's momentum, with a row for each filter in the order of its memory."""
+        state, momentum = self.state[weight], group['betas'][0]
         if not state:  # AdamW looks for a step when it loads a state
             state.update(step=torch.tensor(0.0), exp_avg=torch.zeros_like(weight))
         ahead = weight.grad.lerp(state['exp_avg'].lerp_(weight.grad, 1 - momentum), momentum)
-        filters = ahead.permute(0, 2, 3, 1)  # the order in which they lie in memory
-        update = orthogonalized(matrix := filters.flatten(1)).reshape(filters.shape)
-        weight.mul_(1 - rate * group['weight_decay'])
-        weight.sub_(update.permute(0, 3, 1, 2), alpha=rate * ADAM_RMS * max(matrix.shape) ** 0.5)
+        return ahead.permute(0, 2, 3, 1).flatten(1)

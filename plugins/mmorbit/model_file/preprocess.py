@@ -43,9 +43,12 @@ class Preprocess:
     @classmethod
     def of_fields(cls, fields: Mapping[str, Any]) -> Self:
         """The inverse of `asdict`, through JSON, whose lists mmcv's transforms would refuse."""
-        given = {key: tuple(one) if isinstance(one, list) else one for key, one in fields.items()}
+        given: dict[str, Any] = {
+            key: tuple(one) if isinstance(one, list) else one for key, one in fields.items()
+        }
         given |= {key: kind(given[key]) for key, kind in NUMBERS.items() if given.get(key)}
-        return cls(**given | {'rule': Rule(**rule) if (rule := fields.get('rule')) else None})
+        given['rule'] = Rule(**rule) if (rule := fields.get('rule')) else None
+        return cls(**given)
 
     @classmethod
     def of_steps(cls, steps: Sequence[Mapping[str, Any]], **fields: Any) -> Self:

@@ -104,7 +104,8 @@ class TargetMosaic(BaseTransform):
         first = self.originals.of(results)
         self.aug_prob_now = float(np.interp(results['dataset'].progress, FADING, self.aug_prob))
         pieces = [self._on_target(first)]
-        while sum(piece.size.prod() for piece in pieces) < self.side**2:
+        spare = self.side**2
+        while (spare := spare - pieces[-1].size.prod()) > 0:
             pieces.append(self._piece(draw))
         pieces.sort(key=lambda piece: -piece.size.max())
 

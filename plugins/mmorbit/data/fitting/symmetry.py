@@ -30,7 +30,7 @@ class Patch(NamedTuple):
 def sample_patches(images: Sequence[LabelledImage], rule: Rule) -> list[Patch]:
     patches = []
     for image in images[:: -(-len(images) // MAX_IMAGES)]:
-        with open_product(Path(image.file), image.upright) as product:
+        with open_product(image.file, upright=image.upright) as product:
             reading = interpret(product.sample(), product.bands, rule, image.file)
             for target in image.targets[:MAX_OF_AN_IMAGE]:
                 box = np.reshape(target.box, (2, 2))
