@@ -24,7 +24,7 @@ class Detector(Predictor):
     """`Detector(model, **settings)(image)` gives a list of `Detection`, the best first.
 
     `model` is a shipped model's name, a run folder, a `model.safetensors` or an exported file.
-    `image` is a file, a Sentinel-1 SAFE folder or zip, or an array with colours in OpenCV's order.
+    `image` is a file, a product's folder or zip, or an array with colours in OpenCV's order.
     """
 
     def __init__(

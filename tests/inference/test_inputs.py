@@ -1,4 +1,6 @@
+import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from mmorbit.cli import main
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.inputs import find_sources
 from mmorbit.io.readers import open_product
+from mmorbit.model_file.portable import read_description, write_model
 
 HYP3 = 'S1A_IW_20200102T030405_DVP_RTC10_G_g{}uned_FD6A'
 RTC = HYP3.format('p')
@@ -116,3 +119,31 @@ def test_what_was_not_read_is_told_on_a_rerun_too(model, sea, tmp_path, capsys):
         assert 'pages.tif holds 1 more image' in capsys.readouterr().err
     with pytest.warns(UserWarning, match='holds 1 more image'):
         mmorbit.Detector(model)(path)
+
+
+def test_a_models_own_polarisation_is_chosen_among_files(model, geotiff, sea, tmp_path):
+    description = read_description(model)
+    rule = replace(description.preprocess.rule, band='vh')
+    write_model(
+        model, replace(description, preprocess=replace(description.preprocess, rule=rule)), {}
+    )
+    geotiff(sea([(20, 20, 50, 26)]), 'in/x_vh.tif')
+    other = geotiff(sea(), 'in/x_vv.tif')
+    assert main([*map(str, ['predict', model, other.parent, '--out', tmp_path / 'out'])]) == 0
+    assert 'x_vh.tif' in (tmp_path / 'out/detections.csv').read_text()
+    with pytest.raises(MMOrbitError, match='has no band vh, only VV'):
+        mmorbit.Detector(model)(other)
+
+
+def test_checking_reads_files_as_predicting_does(sea, tmp_path, capsys):
+    (data := tmp_path / 'data').mkdir()
+    shape = {'label': 'ship', 'shape_type': 'rectangle', 'points': [[20, 20], [50, 26]]}
+    for number in range(3):
+        pages = np.array([sea() + number, sea()])
+        tifffile.imwrite(path := data / f'{number}_VV.tif', pages, photometric='minisblack')
+        told = {'imagePath': path.name, 'imageWidth': 400, 'imageHeight': 300, 'shapes': [shape]}
+        path.with_suffix('.json').write_text(json.dumps(told))
+    assert main(['check', str(data), '--band', 'vv']) == 0
+    assert 'holds 1 more image' in ''.join(capsys.readouterr())
+    assert main(['check', str(data), '--band', 'hh']) == 1
+    assert 'no band hh' in ''.join(capsys.readouterr())

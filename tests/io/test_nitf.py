@@ -26,6 +26,15 @@ def test_a_sicd_is_placed_by_its_geometry(real_sicd):
         assert product.acquired == '2019-10-28T22:43:39Z'
 
 
+def test_a_sicd_without_its_geometry_is_placed_by_its_corners(real_sicd, tmp_path):
+    content = real_sicd.read_bytes()
+    (path := tmp_path / 'a.ntf').write_bytes(content.replace(b'SCPCOA>', b'UNUSED>'))
+    corner = re.search(rb'"4:LRFC"><Lat>(.*?)</Lat><Lon>(.*?)</Lon>', content)
+    with open_product(path) as product:
+        place = product.georeference.to_world(np.array([[0.5, 49.5]]))[0]
+        assert place == pytest.approx((float(corner[2]), float(corner[1])), abs=1e-7)
+
+
 @pytest.mark.filterwarnings('ignore')
 @pytest.mark.parametrize('kind', ['RE32F_IM32F', 'RE16I_IM16I', 'AMP8I_PHS8I'])
 def test_a_sicd_in_segments_is_read_whole(real_sicd, tmp_path, monkeypatch, kind):

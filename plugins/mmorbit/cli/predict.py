@@ -15,7 +15,7 @@ from mmorbit.errors import MMOrbitError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add('model', type=Path, help='sar-ships, spacecraft-parts, a run folder or a model file')
-    add('inputs', nargs='+', type=Path, metavar='INPUT', help='image, folder or Sentinel-1 product')
+    add('inputs', nargs='+', type=Path, metavar='INPUT', help='image, folder or radar product')
     add('--out', type=Path, default='predictions', metavar='DIR', help='default: predictions')
     add('--format', choices=['coco', 'labelme'], help='also write labels to correct and train on')
     add('--score-thr', type=float, help="least score (default: the model's, chosen in validation)")
@@ -41,7 +41,7 @@ def run(options: argparse.Namespace) -> None:
 
     settings = {field.name: getattr(options, field.name) for field in fields(Settings)}
     detector = Detector(options.model, options.device, **settings)
-    sources, unread = find_sources(options.inputs, options.band)
+    sources, unread = find_sources(options.inputs, detector.band)
     if not sources:
         raise MMOrbitError(next(one.detail for one in unread if one.outcome == 'failed'))
     model_files = [detector.path, detector.exported or detector.path]

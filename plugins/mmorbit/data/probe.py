@@ -24,6 +24,7 @@ class Probe:
     floating: bool = False
     plain: bool = False
     footprint: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
 
 
 def probe_image(path: Path) -> Probe:
@@ -48,4 +49,5 @@ def probe_image(path: Path) -> Probe:
         and not any(product.bands.names)
         and integer,
         footprint=place.footprint() if place else None,
+        notes=product.notes,
     )

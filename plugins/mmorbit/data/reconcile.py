@@ -15,6 +15,8 @@ def reconcile(claim: Claim, probe: Probe, findings: Findings) -> LabelledImage |
     if probe.error:
         findings.warn('unreadable image', claim.image, f'left out. {probe.error}')
         return None
+    for note in probe.notes:
+        findings.warn('image note', claim.image, note)
     size, upright = (probe.width, probe.height), True
     if probe.exif_orientation in range(2, 9):
         turned = probe.exif_orientation in QUARTER_TURNS

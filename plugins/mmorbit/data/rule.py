@@ -1,7 +1,5 @@
 """Settles how a set's images are to be read."""
 
-from pathlib import Path
-
 from mmorbit.data.index import DatasetIndex
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import Rule, amended, interpret
@@ -20,12 +18,13 @@ def choose_rule(
     rule = start or Rule(optical=mostly_colour and not band)
     rule = amended(rule, units, band, any(probe.floating for probe in probes.values()))
 
+    named = None if not band or band.isdigit() else band  # a number spares files of one band
     for file, probe in probes.items():
         if probe.colour and not rule.optical and not rule.band:
             index.findings.warn('colour image', file, 'is in colour among SAR images; read as grey')
         if rule.band or not probe.plain:
             try:
-                with open_product(Path(file)) as product:
+                with open_product(file, named) as product:
                     interpret(product.sample(), product.bands, rule, 'the image')
             except MMOrbitError as error:
                 index.findings.error('needs an option', file, str(error))

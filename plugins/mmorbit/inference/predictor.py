@@ -18,6 +18,7 @@ from mmorbit.inference.measuring import measured
 from mmorbit.inference.regions import Region, search_area
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
+from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
 from mmorbit.io.readers import open_product
@@ -74,6 +75,9 @@ class Predictor:
         self.description, self.settings, self.classes = description, settings, description.classes
         self.threshold = description.threshold if settings.score_thr is None else settings.score_thr
         self.preprocess = description.preprocess
+        # Where each polarisation is a file, the model's own is chosen as it is among bands.
+        learnt = self.preprocess.rule and self.preprocess.rule.band
+        self.band = settings.band or (learnt if learnt and polarisations_in(learnt) else None)
         paths = (settings.aoi, settings.exclude)
         self.aoi, self.exclude = (Region(Path(path)) if path else None for path in paths)
 
@@ -100,7 +104,7 @@ class Predictor:
     def open(
         self, image: str | Path | np.ndarray, name: str, upright: bool = True
     ) -> Iterator[Scene]:
-        with open_product(image, self.settings.band, upright=upright) as product:
+        with open_product(image, self.band, upright=upright) as product:
             yield Scene(name, product, self.preprocess, self.settings.units, self.settings.band)
 
     def detect(self, scene: Scene, watch: Watcher = lambda *_: None) -> list[Detection]:

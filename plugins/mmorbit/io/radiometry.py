@@ -11,6 +11,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.io import encoding
 from mmorbit.io.bands import Bands
 from mmorbit.io.clutter import ClutterMap
+from mmorbit.io.naming import CO_POLARISED, polarisations_in
 from mmorbit.io.product import Product
 from mmorbit.structures import Window
 
@@ -20,7 +21,6 @@ UNIT_WORDS = {
     'amplitude': {'amplitude', 'magnitude'},
     'intensity': {'intensity', 'power', 'sigma0', 'gamma0', 'beta0'},
 }
-CO_POLARISED, CROSS_POLARISED = {'vv', 'hh'}, {'vh', 'hv'}
 CEILING = 255.0
 LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
 MAX_AMPLITUDE = 1e15  # above this is fill, such as the largest float
@@ -195,7 +195,7 @@ def is_colour(sample: np.ndarray, bands: Bands) -> bool:
 
 
 def _is_rgb(sample: np.ndarray, bands: Bands) -> bool:
-    polarised = any(_words(name) & (CO_POLARISED | CROSS_POLARISED) for name in bands.names)
+    polarised = any(map(polarisations_in, bands.names))
     return sample.shape[2] in (3, 4) and sample.dtype in (np.uint8, np.uint16) and not polarised
 
 

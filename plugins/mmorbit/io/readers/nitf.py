@@ -19,6 +19,8 @@ from mmorbit.io.product import Product
 from mmorbit.io.readers.raster import Raster, open_raster
 from mmorbit.structures import Window
 
+SICD_GEOMETRY = ('Grid', 'Position', 'ImageFormation', 'SCPCOA')
+
 
 @contextmanager
 def open_nitf(path: Path, palette_ids: bool) -> Iterator[Product]:
@@ -69,8 +71,14 @@ class Nitf(Product):
 
     def locate(self) -> Georeference | None:
         size = (self.width, self.height)
-        if self.sicd is not None and self.sicd.find('{*}SCPCOA') is not None:
-            return swath_through(pixels := grid_over(size), self._projected(pixels), size)
+        if self.sicd is not None:
+            if all(self.sicd.find(f'{{*}}{part}') is not None for part in SICD_GEOMETRY):
+                return swath_through(pixels := grid_over(size), self._projected(pixels), size)
+            if corners := self.sicd.findall('{*}GeoData/{*}ImageCorners/{*}ICP'):
+                corners.sort(key=lambda corner: corner.get('index'))  # clockwise from the first
+                told = [[one.findtext(f'{{*}}{key}') for key in ('Lon', 'Lat')] for one in corners]
+                pixels = grid_over((self.width - 1, self.height - 1), 2)[[0, 1, 3, 2]] + 0.5
+                return swath_through(pixels, np.array(told, float), size)
         places = [one.locate() for one in self.segments]
         if len(places) == 1 or not all(places):
             return places[0]
