@@ -13,6 +13,7 @@ import numpy as np
 import rasterio
 from PIL import Image, ImageDraw
 from pycocotools import mask as runs
+from rasterio.control import GroundControlPoint
 from rasterio.warp import transform
 
 
@@ -120,6 +121,22 @@ def voc(root, pictures):
         put(root / f'ImageSets/Main/{split}.txt', '\n'.join(stems))
 
 
+def cvat(root, pictures):
+    entries = []
+    for picture in pictures:
+        copy_image(picture, root / 'images')
+        shapes = ''.join(
+            '<polygon label="{}" points="{}"/>\n'.format(
+                escape(name), ';'.join(f'{x},{y}' for x, y in points)
+            )
+            for name, points in picture.shapes
+        )
+        size = 'width="{}" height="{}"'.format(*picture.size)
+        head = f'<image name="{picture.path.name}" subset="{picture.split.title()}" {size}>'
+        entries.append(f'{head}\n{shapes}</image>\n')
+    put(root / 'annotations.xml', f'<annotations>\n{"".join(entries)}</annotations>\n')
+
+
 def yolo(root, pictures, form='boxes'):
     names = names_in(pictures)
     put(root / 'data.yaml', f'train: ../train/images\ntest: ../test/images\nnames: {names}\n')
@@ -186,6 +203,59 @@ def geojson(root, pictures):
         write_raster(stem.with_suffix('.tif'), pixels, crs='EPSG:32631', transform=grid)
 
 
+def noise(path, size=(64, 64)):
+    """A picture that no other path has."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(_noise_of(path, size)).save(path)
+    return path
+
+
+def _noise_of(path, size):
+    return np.random.default_rng(list(str(path).encode())).integers(1, 99, size[::-1], np.uint8)
+
+
+def utm_raster(path, east=0, by_control_points=False):
+    """64 x 64 pixels of 10 m, whose left edge lies `east` pixels along a strip of UTM zone 31."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    grid = rasterio.Affine(10, 0, 500_000 + 10 * east, 0, -10, 5e6)
+    points = [
+        GroundControlPoint(y, x, grid.c + 10 * x, grid.f - 10 * y)
+        for x, y in corners((0, 0, 64, 64))
+    ]
+    place = dict(gcps=points) if by_control_points else dict(transform=grid)
+    return write_raster(path, [_noise_of(path, (64, 64))], crs='EPSG:32631', **place)
+
+
+def on_strip(x, y=10, **properties):
+    """A GeoJSON ship of 20 x 8 pixels, whose corner lies at (x, y) of `utm_raster`'s strip."""
+    xs, ys = np.transpose(corners((x, y, x + 20, y + 8)))
+    ring = np.transpose(transform('EPSG:32631', 'EPSG:4326', 500_000 + 10 * xs, 5e6 - 10 * ys))
+    geometry = dict(type='Polygon', coordinates=[[*ring.tolist(), ring[0].tolist()]])
+    return dict(type='Feature', geometry=geometry, properties={'class': 'ship'} | properties)
+
+
+def put_features(path, *features):
+    put(path, json.dumps(dict(type='FeatureCollection', features=features)))
+
+
+def put_voc(path, *objects):
+    """By default one ship."""
+    box = '<bndbox><xmin>6</xmin><ymin>6</ymin><xmax>26</xmax><ymax>14</ymax></bndbox>'
+    listed = ''.join(f'<object>{one}</object>' for one in objects or [f'<name>ship</name>{box}'])
+    put(path, f'<annotation>{listed}</annotation>')
+
+
+def counts(found):
+    """The number of targets of each image, by its path in the folder, without its suffix."""
+    names = (Path(image.file).relative_to(found.root).with_suffix('') for image in found.images)
+    return {str(name): len(one.targets) for name, one in zip(names, found.images, strict=True)}
+
+
+def only_error(found):
+    (error,) = found.findings.errors
+    return f'{Path(error.file).name}: {error.message}'
+
+
 def write_raster(path, bands, names=None, **profile):
     count, height, width = np.shape(bands)
     shape = dict(count=count, height=height, width=width, dtype=np.asarray(bands).dtype)
@@ -200,6 +270,7 @@ WRITERS = {
     'coco': coco,
     'coco runs': lambda root, pictures: coco(root, pictures, 'runs'),
     'voc': voc,
+    'cvat': cvat,
     'yolo': yolo,
     'yolo polygons': lambda root, pictures: yolo(root, pictures, 'polygons'),
     'labelme': labelme,

@@ -1,6 +1,7 @@
 """The types that every package shares."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -162,7 +163,13 @@ class Claim:
 
 
 def numbers(values: Iterable[object]) -> tuple[float, ...]:
-    parsed = tuple(float(value) for value in values)  # type: ignore[arg-type]
+    given: list[Any] = list(values)
+    try:
+        parsed = tuple(map(float, given))
+    except ValueError:
+        if odd := [one for one in given if re.fullmatch(r'\s*-?[\d.]*,[\d,.]+\s*', str(one))]:
+            raise ValueError(f'{odd[0]} has a comma; write decimals with a point') from None
+        raise
     if not all(map(math.isfinite, parsed)):
         raise ValueError('a coordinate is not a finite number')
     return parsed
@@ -171,7 +178,7 @@ def numbers(values: Iterable[object]) -> tuple[float, ...]:
 def class_name(value: object) -> str:
     if not isinstance(value, str | int | float):
         raise ValueError(f'{value!r} is no class name')
-    return str(value)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def stated_size(width: object, height: object) -> tuple[int, int] | None:

@@ -18,7 +18,7 @@ from mmengine import Config
 from PIL import Image
 from safetensors.torch import load_file
 
-from label_writers import coco, random_set, voc, write_raster
+from label_writers import coco, labelme, random_set, voc, write_raster
 from mmorbit.cli import main
 from mmorbit.model_file.portable import read_description
 
@@ -193,3 +193,15 @@ def test_a_stock_mmdet_config_takes_a_folder(data, tmp_path):
     run('train', tmp_path / 'stock.py', *common, '--amp', '--cfg-options', *small)
     run('test', tmp_path / 'run/run_config.py', tmp_path / 'run/best.pth', *common)
     assert tuple(json.loads((tmp_path / 'run/metrics.json').read_text())['per_class']) == NAMES
+
+
+def test_several_folders_train_one_model(tiny_config, written, tmp_path):
+    first, second, folder = written('labelme'), tmp_path / 'second', tmp_path / 'run'
+    shutil.rmtree(first / 'test')
+    labelme(second, random_set(tmp_path / 'more', 1, names=('Boat', 'buoy')))
+    shutil.rmtree(second / 'test')
+    run('train', tiny_config, '--data', first, '--data', second, '--work-dir', folder)
+    classes = read_description(folder / 'model.safetensors').classes
+    assert [name.lower() for name in classes] == ['boat', 'buoy', 'oil rig', 'épave']
+    run('test', tiny_config, '--data', second, '--work-dir', folder)
+    assert json.loads((folder / 'metrics.json').read_text())['split'] == 'val'

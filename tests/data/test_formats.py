@@ -9,13 +9,28 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from PIL import Image
+from rasterio.control import GroundControlPoint
 
-from label_writers import WRITERS, Picture, bounds, corners, put, random_set
+from label_writers import (
+    WRITERS,
+    Picture,
+    bounds,
+    corners,
+    noise,
+    only_error,
+    put,
+    put_voc,
+    random_set,
+    write_raster,
+)
+from mmorbit.api import check
 from mmorbit.data.files import LARGEST_LABEL_FILE
 from mmorbit.errors import MMOrbitError
+from mmorbit.structures import Target
 
-TEXT_FORMATS = ['coco', 'voc', 'yolo', 'labelme', 'dota', 'geojson']
+TEXT_FORMATS = ['coco', 'voc', 'cvat', 'yolo', 'labelme', 'dota', 'geojson']
 
 
 def contents(found):
@@ -28,15 +43,10 @@ def contents(found):
     }
 
 
-def rewrite(root, change):
+def rewrite(root, change, encoding='utf-8'):
     for path in root.rglob('*'):
         if path.suffix in ('.json', '.geojson', '.xml', '.txt', '.yaml'):
-            path.write_bytes(change(path.read_text(encoding='utf-8')).encode())
-
-
-def only_error(found):
-    (error,) = found.findings.errors
-    return f'{Path(error.file).name}: {error.message}'
+            path.write_bytes(change(path.read_text(encoding='utf-8')).encode(encoding))
 
 
 @pytest.mark.parametrize('seed', range(3))
@@ -73,7 +83,7 @@ def ssdd_contents(real_data, survey):
     return contents(survey(real_data / 'ssdd'))
 
 
-@pytest.mark.parametrize('label_format', WRITERS)
+@pytest.mark.parametrize('label_format', sorted(WRITERS.keys() - {'cvat'}))
 def test_ssdd_is_the_same_set_in_every_format(
     label_format, ssdd_pictures, ssdd_contents, survey, tmp_path
 ):
@@ -121,6 +131,14 @@ def test_upper_case_suffixes_and_macos_accents(label_format, written, survey):
         ('voc', r'(\d)(</[xy]m)', r'\1.0\2'),
         ('voc', r'<(width|height)>\d+', r'<\1>0'),
         ('dota', r'(\d) ', r'\1.00 '),
+        ('dota', r'(\d) ', r'\1,0 '),
+        ('dota', r'(\d) ', r'\1,'),
+        ('dota', r' 0(\n|$)', r' 0.93\1'),
+        ('yolo', r'0\.(\d)', r'0,\1'),
+        ('yolo', r'(\.\d+)(\n|$)', r'\1 0.5\2'),
+        ('yolo polygons', r'(\.\d+)(\n|$)', r'\1 0.5\2'),
+        ('coco', r'"(category|image)_id": \d+', r'\g<0>.0'),
+        ('coco', r'"segmentation": \[\s*(\[[^]]*\])\s*\]', r'"segmentation": \1'),
         ('coco', r'"category_id": (\d+)', r'"category_id": "\1"'),
     ],
 )
@@ -134,7 +152,7 @@ def test_fields_as_tools_write_them(label_format, pattern, replacement, written,
 @pytest.mark.parametrize(
     ('line', 'cause'),
     [
-        ('0 0,5 0,5 0,1 0,1', "line 1: could not convert string to float: '0,5'"),
+        ('0 .5 .5 .1 .1 1.2', 'line 1: its last number, 1.2, is no score'),
         ('9 .5 .5 .1 .1', 'class 9 is not in the list'),
         ('0 30 30 10 10', 'look like pixels'),
         ('0 .5 .5 .1', 'neither a box nor a polygon'),
@@ -145,6 +163,92 @@ def test_a_bad_line_is_named(line, cause, written, survey):
     root = written('yolo')
     put(root / 'train/labels/scène 1.txt', line)
     assert re.match(f'scène 1.txt: .*{cause}', only_error(survey(root)))
+
+
+@pytest.mark.parametrize('label_format', TEXT_FORMATS)
+def test_utf_16_is_read(label_format, written, survey):
+    root = written(label_format)
+    clean = contents(survey(root))
+    rewrite(root, str, 'utf-16')
+    assert contents(survey(root)) == clean
+
+
+def test_xml_is_read_in_the_encoding_that_it_declares(written, survey):
+    root = written('voc')
+    for path in root.glob('*/*.xml'):
+        text = path.read_text().replace('boat', '货船').replace('?>', ' encoding="GBK"?>')
+        path.write_bytes(text.encode('gbk'))
+    assert survey(root).classes == ('oil rig', 'épave', '货船')
+    path.write_bytes('<annotation>货船</annotation>'.encode('gbk'))
+    assert 'save it as UTF-8' in only_error(survey(root))
+
+
+@pytest.mark.parametrize(
+    ('box', 'cause'),
+    [('1,5 2 30 30', 'write decimals with a point'), ('.1 .2 .5 .6', 'look like fractions')],
+)
+def test_coordinates_that_are_not_plain_pixels_are_refused(box, cause, tmp_path, survey):
+    noise(tmp_path / 'a.png')
+    sides = '<xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax>'.format(*box.split())
+    put_voc(tmp_path / 'a.xml', f'<name>ship</name><bndbox>{sides}</bndbox>')
+    assert cause in only_error(survey(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ('settings', 'keypoints'),
+    [
+        ('kpt_shape: [2, 2]', '.1 .2 .4 .2'),
+        ('kpt_shape: [2, 3]', '.1 .2 2 .4 .2 1 .9'),
+        ('', '.1 .2 2 0 0 0'),
+        ('', '.15 .6 .35 .6'),
+    ],
+)
+def test_keypoints_are_no_polygon(settings, keypoints, tmp_path, survey):
+    noise(tmp_path / 'a.png', (100, 100))
+    put(tmp_path / 'data.yaml', f'names: [ship]\n{settings}')
+    put(tmp_path / 'a.txt', f'0 .25 .6 .3 .1 {keypoints}')
+    assert survey(tmp_path).images[0].targets == (Target('ship', (10, 55, 40, 65)),)
+
+
+@pytest.mark.parametrize(
+    ('attributes', 'with_a_polygon', 'crowd'),
+    [
+        (None, False, False),
+        (None, True, True),
+        (dict(occluded=False), True, False),
+        (dict(occluded=False, is_crowd=True), True, True),
+    ],
+)
+def test_a_brushed_mask_is_no_crowd(attributes, with_a_polygon, crowd, tmp_path, survey):
+    noise(tmp_path / 'a.png', (8, 8))
+    ids, runs = dict(image_id=1, category_id=1), dict(size=[8, 8], counts=[9, 3, 5, 3, 44])
+    annotations = [dict(ids, segmentation=runs, iscrowd=1, attributes=attributes)]
+    annotations += [dict(ids, segmentation=[[[5, 5], [7, 5], [7, 7]]])] * with_a_polygon
+    images, categories = [dict(id=1, file_name='a.png')], [dict(id=1, name='panel')]
+    content = dict(images=images, categories=categories, annotations=annotations)
+    put(tmp_path / 'labels.json', json.dumps(content))
+    first = survey(tmp_path).images[0].targets[0]
+    assert (first.box, first.crowd) == ((1, 1, 3, 4), crowd)
+
+
+def test_a_set_of_crowds_is_refused(written):
+    root = written('coco')
+    rewrite(root, lambda text: text.replace('"bbox"', '"iscrowd": 1, "bbox"'))
+    assert 'no training image has a target' in check(root).findings[-1].message
+
+
+def test_cvats_ellipses_masks_and_groups(tmp_path, survey):
+    noise(tmp_path / 'a.png')
+    shapes = (
+        '<ellipse label="dish" cx="30" cy="30" rx="10" ry="4" rotation="90"/>'
+        '<mask label="brushed" rle="1, 2, 2, 1" left="5" top="7" width="3" height="2"/>'
+        '<box label="split" xtl="1" ytl="1" xbr="3" ybr="3" group_id="1"/>'
+        '<box label="split" xtl="7" ytl="7" xbr="9" ybr="9" group_id="1"/>'
+    )
+    put(tmp_path / 'a.xml', f'<annotations><image name="a.png">{shapes}</image></annotations>')
+    dish, brushed, split = survey(tmp_path).images[0].targets
+    assert (dish.box, brushed.box, split.box) == ((26, 20, 34, 40), (6, 7, 8, 9), (1, 1, 9, 9))
+    assert shapely.Polygon(np.reshape(brushed.outline, (-1, 2))).area == 3
 
 
 def test_xml_entities_are_refused(written, survey):
@@ -215,9 +319,10 @@ def test_geojson_needs_its_class_field_named(written, survey):
 
 
 def test_geojson_lands_on_sentinel_1s_control_points(real_data, tmp_path, survey):
-    shutil.copy(real_data / 'rasters/iw-vv.tiff', tmp_path)
-    with rasterio.open(tmp_path / 'iw-vv.tiff') as raster:
-        points = [raster.gcps[0][index] for index in (45, 47, 89, 45)]
+    with rasterio.open(real_data / 'rasters/iw-vv.tiff') as raster:
+        at_sea = [GroundControlPoint(p.row, p.col, p.x, p.y, 0) for p in raster.gcps[0]]
+        write_raster(tmp_path / 'scene.tif', raster.read(), gcps=at_sea, crs=raster.gcps[1])
+    points = [at_sea[index] for index in (45, 47, 89, 45)]
     geometry = dict(type='Polygon', coordinates=[[(point.x, point.y) for point in points]])
     put(tmp_path / 'ships.geojson', json.dumps(dict(features=[dict(geometry=geometry)])))
     (target,) = survey(tmp_path).images[0].targets

@@ -1,6 +1,6 @@
 """What several functions take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict
@@ -11,12 +11,17 @@ if TYPE_CHECKING:
     from mmorbit.data.index import DataSource
 
 type AnyPath = str | PathLike[str]
+type Folders = AnyPath | Sequence[AnyPath]
 type Say = Callable[[str], None]
 CHOICES = {
-    'labels': ('coco', 'voc', 'yolo', 'labelme', 'dota', 'masks', 'geojson'),
+    'labels': (
+        'coco', 'voc', 'cvat', 'yolo', 'labelme', 'dota', 'masks',
+        'geojson', 'shapefile', 'geopackage',
+    ),
+    'unlabelled': ('skip', 'empty'),
     'mask_ids': ('class', 'instance'),
     'units': ('amplitude', 'intensity', 'decibels', 'optical'),
-}
+}  # fmt: skip
 
 
 class Reading(TypedDict, total=False):
@@ -26,11 +31,12 @@ class Reading(TypedDict, total=False):
     labels: str | None
     mask_ids: str | None
     class_field: str | None
+    unlabelled: str | None
     units: str | None
     band: str | int | None
 
 
-def source_of(data: AnyPath | None, reading: Reading) -> DataSource | None:
+def source_of(data: Folders | None, reading: Reading) -> DataSource | None:
     from mmorbit.data.folder import LabelOptions
     from mmorbit.data.index import DataSource
 
@@ -44,15 +50,17 @@ def source_of(data: AnyPath | None, reading: Reading) -> DataSource | None:
             raise MMOrbitError(f'{option} is {value}. Give one of: {", ".join(CHOICES[name])}.')
     if not data:
         return None
-    told = LabelOptions(reading.get('labels'), reading.get('mask_ids'), reading.get('class_field'))
-    negatives, band = reading.get('negatives'), reading.get('band')
-    return DataSource(
-        Path(data),
-        told,
-        Path(negatives) if negatives else None,
-        reading.get('units'),
-        str(band) if band else None,
+    root, *others = map(Path, [data] if isinstance(data, str | PathLike) else data)
+    negatives, band = reading.get('negatives'), str(reading.get('band') or '') or None
+    told = LabelOptions(
+        reading.get('labels'),
+        reading.get('mask_ids'),
+        reading.get('class_field'),
+        reading.get('unlabelled'),
+        band,
     )
+    extra = Path(negatives) if negatives else None
+    return DataSource(root, told, extra, reading.get('units'), band, tuple(others))
 
 
 def announce(text: str) -> None:

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
-from mmorbit.api.arguments import AnyPath, Reading, source_of
+from mmorbit.api.arguments import Folders, Reading, source_of
 
 if TYPE_CHECKING:
     from mmorbit.data.findings import Finding
@@ -19,15 +19,15 @@ class CheckResult:
     summary: dict[str, Any] = field(repr=False)
 
 
-def check(data: AnyPath, **reading: Unpack[Reading]) -> CheckResult:
-    """Read a labelled folder as training would. It raises only if none of it can be read."""
+def check(data: Folders, **reading: Unpack[Reading]) -> CheckResult:
+    """Read one labelled folder, or several, as training would. It raises if one is unreadable."""
     from mmorbit.data.index import index_folder
     from mmorbit.data.rule import choose_rule
     from mmorbit.data.summary import check_trainable, summarize
 
     source = source_of(data or '.', reading)
     assert source is not None
-    index = index_folder(source.root, source.labels, source.negatives)
+    index = index_folder(source.root, source.labels, source.negatives, source.others)
     rule = choose_rule(index, source.units, source.band)
     check_trainable(index)
     summary = summarize(index, rule)

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
-from mmorbit.api.arguments import AnyPath, Reading, announce, source_of
+from mmorbit.api.arguments import AnyPath, Folders, Reading, announce, source_of
 from mmorbit.errors import MMOrbitError
 
 
@@ -15,7 +15,7 @@ class ExportResult:
 def export(
     run: AnyPath,
     *,
-    data: AnyPath | None = None,
+    data: Folders | None = None,
     out: AnyPath | None = None,
     **reading: Unpack[Reading],
 ) -> ExportResult:

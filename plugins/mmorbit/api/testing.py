@@ -3,7 +3,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from mmorbit.api.arguments import AnyPath, Reading, announce, source_of
+from mmorbit.api.arguments import AnyPath, Folders, Reading, announce, source_of
 from mmorbit.errors import MMOrbitError
 
 
@@ -20,7 +20,7 @@ class TestResult:
 def test(
     run: AnyPath | None = None,
     *,
-    data: AnyPath | None = None,
+    data: Folders | None = None,
     recipe: AnyPath | None = None,
     split: Literal['test', 'val', 'train', 'all'] | None = None,
     work_dir: AnyPath | None = None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
-from mmorbit.api.arguments import AnyPath, Reading, announce, source_of
+from mmorbit.api.arguments import AnyPath, Folders, Reading, announce, source_of
 from mmorbit.errors import MMOrbitError
 
 
@@ -26,7 +26,7 @@ class TrainResult:
 def train(
     recipe: AnyPath,
     *,
-    data: AnyPath | None = None,
+    data: Folders | None = None,
     start: AnyPath | None = None,
     work_dir: AnyPath | None = None,
     max_minutes: float | None = None,

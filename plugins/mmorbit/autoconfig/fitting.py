@@ -15,7 +15,7 @@ from mmorbit.data.fitting.framing import SIZE_STEP, boxes_at_input, fit_input_si
 from mmorbit.data.fitting.scale import WINDOW, fit_scale, fit_zoom, longest
 from mmorbit.data.fitting.spacing import window_spacing
 from mmorbit.data.fitting.symmetry import label_offset, sample_patches, shadow_side
-from mmorbit.data.index import DataSource, cached_index
+from mmorbit.data.index import DataSource
 from mmorbit.data.rule import choose_rule
 from mmorbit.data.summary import check_trainable, short_summary
 from mmorbit.engine.access import dataset_of, preprocess_of
@@ -53,7 +53,7 @@ def fit_recipe(
 
     given = start.preprocess if start else preprocess_of(config)
     source = as_folder(source, given)
-    index = cached_index(source.root, source.labels, source.negatives)
+    index = source.index()
     rule = choose_rule(index, source.units, source.band, given.rule)
     check_trainable(index)
     index.raise_errors()

@@ -74,6 +74,7 @@ def use_folder(
         dataset = {
             'type': 'FolderDataset',
             'data_root': str(source.root.resolve()),
+            'other_roots': [str(root.resolve()) for root in source.others],
             'negatives': source.negatives and str(source.negatives.resolve()),
             'labels': asdict(source.labels),
             'metainfo': {'classes': tuple(classes)},

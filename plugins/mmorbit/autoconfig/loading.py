@@ -68,7 +68,7 @@ def use_mstar(config: Config, source: DataSource) -> bool:
     """Give a config of the SAR paper its chips; False if it or the folder is of another kind."""
     dataset = dataset_of(config, 'test')
     for_go = dataset['type'] == 'GODataset' and not preprocess_of(config).scale
-    if dataset['type'] != 'MSTARDataset' and not for_go:
+    if source.others or (dataset['type'] != 'MSTARDataset' and not for_go):
         return False
     folder = Folder(source.root.absolute(), Findings())
     has_labels = folder.masks or folder.with_suffix('.json', '.geojson', '.xml', '.txt')
@@ -95,7 +95,11 @@ def as_folder(source: DataSource, preprocess: Preprocess) -> DataSource:
     """
     if source.labels.format or not preprocess.scale:
         return source
-    folder = Folder(source.root.absolute(), Findings())
-    if not (vehicles := vehicles_under(folder.root, chip_files(folder.files))):
-        return source
-    return replace(source, root=mstar_folder(folder.root, vehicles, *USUAL_DEPRESSIONS))
+    root, *others = map(_as_labelled, (source.root, *source.others))
+    return replace(source, root=root, others=tuple(others))
+
+
+def _as_labelled(root: Path) -> Path:
+    folder = Folder(root.absolute(), Findings())
+    vehicles = vehicles_under(folder.root, chip_files(folder.files))
+    return mstar_folder(folder.root, vehicles, *USUAL_DEPRESSIONS) if vehicles else root

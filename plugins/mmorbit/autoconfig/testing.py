@@ -16,7 +16,7 @@ from mmorbit.autoconfig import folder
 from mmorbit.autoconfig.loading import as_folder, load_recipe, use_mstar
 from mmorbit.autoconfig.options import Options
 from mmorbit.data.fitting.scale import WINDOW
-from mmorbit.data.index import DataSource, cached_index
+from mmorbit.data.index import DataSource
 from mmorbit.data.rule import choose_rule
 from mmorbit.data.summary import short_summary
 from mmorbit.engine.access import dataset_of, preprocess_of
@@ -32,7 +32,7 @@ OWN_DATASETS = ('FolderDataset', 'GODataset', 'MSTARDataset', 'SpacecraftDataset
 DATASET_SETTINGS = {
     'type', 'data_root', 'negatives', 'labels', 'metainfo', 'split', 'window', 'test_mode', 'seed',
     'train_images', 'test_images', 'train_depression', 'test_depression', 'per_class', 'draw',
-    'split_by', 'spacecraft', 'views', 'size',
+    'other_roots', 'split_by', 'spacecraft', 'views', 'size',
 }  # fmt: skip
 
 
@@ -124,14 +124,15 @@ def _test_on_folder(
         )
     given = trained.description.preprocess if trained.description else preprocess_of(config)
     source = as_folder(source, given)
-    index = cached_index(source.root, source.labels, source.negatives)
+    index = source.index()
     # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
     as_they_are = Rule(optical=all(probe.plain or probe.error for probe in index.probes.values()))
     rule = choose_rule(index, source.units, source.band, given.rule or as_they_are)
     index.raise_errors()
     say(short_summary(index, rule))
-    trained_on = read_record(trained.path.parent).get('data')
-    split = folder.default_test_split(index, trained_on == str(index.root))
+    record = read_record(trained.path.parent)
+    trained_on = {record.get('data'), *record.get('other_data', ())}
+    split = folder.default_test_split(index, not trained_on.isdisjoint(map(str, index.roots)))
     classes = trained.classes or dataset['metainfo']['classes']
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)

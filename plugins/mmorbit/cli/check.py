@@ -11,7 +11,7 @@ from mmorbit.errors import MMOrbitError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument('data', type=Path, metavar='FOLDER')
+    parser.add_argument('data', type=Path, nargs='+', metavar='FOLDER', help='several are joined')
     parser.add_argument('--json', action='store_true', help='print the findings for scripts')
     add_data_arguments(parser)
 
@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> None:
         result = api.check(options.data, **reading_of(options))
     except MMOrbitError as error:
         if options.json:
-            print(json.dumps(refusal(options.data, error), indent=2))
+            print(json.dumps(refusal(options.data[0], error), indent=2))
         raise
     if options.json:
         print(json.dumps(result.summary, indent=2))
@@ -31,18 +31,21 @@ def run(options: argparse.Namespace) -> None:
         print_summary(result.summary)
     if not result.trainable:
         count = sum(finding.severity == 'error' for finding in result.findings)
-        raise MMOrbitError(f'{options.data} cannot be trained on. Mend its {count} error(s).')
+        named = ' with '.join(map(str, options.data))
+        raise MMOrbitError(f'{named} cannot be trained on. Mend its {count} error(s).')
 
 
 def print_summary(summary: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
+    from mmorbit.data.summary import common_folder
+
     def table(first: str, *others: str) -> Table:
         return Table(first, *(Column(name, justify='right') for name in others))
 
     console = Console(markup=False, emoji=False, highlight=False)
-    print(f'{summary["folder"]}: {summary["format"]} labels, {summary["reading"]}')
+    print(f'{", ".join(summary["folders"])}: {summary["format"]} labels, {summary["reading"]}')
     splits = summary['splits']
     counts = table(
         '', *(n + ' (from train)' * s['carved_from_training'] for n, s in splits.items())
@@ -67,7 +70,7 @@ def print_summary(summary: dict[str, Any]) -> None:
     # Errors last, where they stay on the screen.
     for finding in sorted(summary['findings'], key=lambda f: (f['severity'] == 'error', f['kind'])):
         line = '{severity}: {kind}: {file}: {message}'.format(**finding)
-        print(line.replace(f'{summary["folder"]}/', ''))
+        print(line.replace(common_folder(summary['folders']), ''))
     if summary['trainable']:
         verdict = 'No errors' if summary['findings'] else 'No problems found'
         print(f'{verdict}. The folder is ready for mmorbit train.')

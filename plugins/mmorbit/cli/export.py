@@ -12,7 +12,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('model', type=Path, help='a run folder, a model.safetensors or a shipped model')
     add('--format', choices=['onnx'], default='onnx')
     add('--out', type=Path, metavar='FILE.onnx', help='default: beside the model')
-    add('--data', type=Path, metavar='FOLDER', help='its labelled images, to calibrate int8 on')
+    add(
+        '--data',
+        type=Path,
+        action='append',
+        metavar='FOLDER',
+        help='its labelled images, to calibrate int8 on',
+    )
     add_data_arguments(parser)
 
 

@@ -10,13 +10,23 @@ from mmorbit.compat.requirements import require_stack
 from mmorbit.errors import MMOrbitError
 
 
+class Once(argparse.Action):
+    """argparse would keep the last of several, and say nothing."""
+
+    def __call__(self, parser: Any, namespace: Any, value: Any, option: str | None = None) -> None:
+        if getattr(namespace, self.dest):
+            parser.error(f'{option} is given twice. Give one folder that holds both.')
+        setattr(namespace, self.dest, value)
+
+
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group('reading a folder (a message says when one is needed)')
     add = group.add_argument
-    add('--negatives', type=Path, metavar='DIR', help='more images, with no targets')
+    add('--negatives', type=Path, action=Once, metavar='DIR', help='more images, with no targets')
     add('--labels', choices=CHOICES['labels'], help='the format, if there are several')
     add('--mask-ids', choices=CHOICES['mask_ids'], help="what masks' values mean")
-    add('--class-field', metavar='NAME', help="GeoJSON's property for the class")
+    add('--class-field', metavar='NAME', help="a map layer's property for the class")
+    add('--unlabelled', choices=CHOICES['unlabelled'], help='what images without labels are')
     add_imagery_arguments(group)
 
 
@@ -27,7 +37,13 @@ def add_imagery_arguments(group: argparse._ActionsContainer) -> None:
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add('--data', type=Path, metavar='FOLDER', help='a labelled folder, or MSTAR')
+    add(
+        '--data',
+        type=Path,
+        action='append',
+        metavar='FOLDER',
+        help='a labelled folder, or MSTAR; repeat it to join sets by class name',
+    )
     add('--work-dir', help='folder for results (default: work_dirs/CONFIG)')
     add('--batch-size', type=int, metavar='N')
     add('--device', help='cpu, cuda or cuda:N (default: a CUDA GPU if there is one)')

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from mmorbit.data.findings import Findings
-from mmorbit.data.folder import folded
+from mmorbit.data.naming import folded
 from mmorbit.structures import LabelledImage
 
 

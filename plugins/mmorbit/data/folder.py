@@ -2,49 +2,73 @@
 
 import os
 import re
-import unicodedata
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from pathlib import Path, PureWindowsPath
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
+from mmorbit.data import copies
+from mmorbit.data.files import read_lines, read_yaml
 from mmorbit.data.findings import Findings
+from mmorbit.data.image_names import ImageNames
+from mmorbit.data.naming import folded, innermost_split, unpolarised
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.naming import acquisitions
 from mmorbit.io.readers import IMAGE_SUFFIXES
 
 SKIPPED_FOLDERS = ('__MACOSX', 'work_dirs')
 MASK_FOLDER = re.compile(
-    r'(.*[ _-])?(masks?|labels?|gt|annotations?|instances?|segmentations?(class|object)?)([ _-].*)?'
+    r'(.*[ _-])?(masks?|labels?|gt|annotations?|instances?|segmentations?(class|object)?(png)?)'
+    r'([ _-].*)?'
 )
 MASK_SUFFIX = re.compile(r'[_.-]mask$', re.IGNORECASE)
-SPLIT_WORD = re.compile(r'(?<![a-z])(train(?:ing|val)?|val(?:id|idation)?|test(?:ing)?)(?![a-z])')
+DATA_SETTING = re.compile(rb'^\W*(names|train|val|test)\W*[:=]', re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class LabelOptions:
-    """What a folder may not tell by itself."""
+    """What a folder may not tell by itself. `band` chooses among a scene's files."""
 
     format: str | None = None
     mask_ids: str | None = None
     class_field: str | None = None
+    unlabelled: str | None = None
+    band: str | None = None
+
+
+NOTHING_TOLD = LabelOptions()
 
 
 class Folder:
-    def __init__(self, root: Path, findings: Findings) -> None:
+    """`scene_files` gives each image all the files of its scene, the wanted one first."""
+
+    def __init__(
+        self, root: Path, findings: Findings, options: LabelOptions = NOTHING_TOLD
+    ) -> None:
         if not root.is_dir():
             raise MMOrbitError(f'No folder at {root}. Check the path.')
         self.root, self.findings = root, findings
-        self.files = list(walk(root))
-        pictures = [path for path in self.files if path.suffix.lower() in IMAGE_SUFFIXES]
+        files = copies.one_style(root, list(walk(root)), options.format, findings)
+        self.files = copies.without_drawings(root, files)
+        pictures = self.with_suffix(*IMAGE_SUFFIXES)
         self.masks = self._find_masks(pictures)
-        self.images = sorted(set(pictures) - set(self.masks), key=str)
-        self._by_stem = defaultdict(list)
+        images = sorted(set(pictures) - set(self.masks), key=str)
+        originals = copies.originals_of(images)
+        self.images = [image for image in images if image not in originals]
+        self._splits = {
+            original: split
+            for copy, original in sorted(originals.items(), reverse=True)  # test comes last
+            if (split := innermost_split(self.folders_of(copy)))
+        }
+        groups = acquisitions(self.images, options.band)
+        self.scene_files = {image: group for group in groups for image in group}
+        self._names = ImageNames(self.folders_of, self.split_of)
         for image in self.images:
-            self._by_stem[folded(image.stem)].append(image)
-        # Where each split has its own 1.jpg, a missing one must not be taken from another split.
-        self._splits_reuse_names = any(
-            len(set(map(self.split_of, same))) > 1 for same in self._by_stem.values() if same[1:]
-        )
+            self._names.add(image, image.stem)
+        for image, *_ in groups:  # a.xml labels a_VV.tif, unless there is an a.tif
+            if not self._names.has(stem := unpolarised(image.stem), as_own=True):
+                self._names.add(image, stem)
 
     def with_suffix(self, *suffixes: str) -> list[Path]:
         return [path for path in self.files if path.suffix.lower() in suffixes]
@@ -53,47 +77,53 @@ class Folder:
         return tuple(map(folded, path.parts[len(self.root.parts) : -1]))
 
     def split_of(self, path: Path) -> str:
-        """The split that the innermost folder to name one puts `path` in."""
-        return next(filter(None, map(split_named, reversed(self.folders_of(path)))), '')
+        """The split that the innermost folder to name one puts `path`, or a copy of it, in."""
+        return innermost_split(self.folders_of(path)) or self._splits.get(path, '')
 
-    def matches(self, label: Path, name: str, split: str = '') -> list[Path]:
+    @cached_property
+    def settings(self) -> dict[Path, dict[str, Any]]:
+        """What the files like Ultralytics' data.yaml and Darknet's obj.data say."""
+        found = {}
+        for path in self.with_suffix('.yaml', '.yml', '.data'):
+            with self.findings.reading(path):
+                with path.open('rb') as file:
+                    if not DATA_SETTING.search(file.read(2**20).replace(b'\0', b'')):
+                        continue
+                if path.suffix.lower() == '.data':
+                    pairs = (line.partition('=') for _, line in read_lines(path))
+                    found[path] = {key.strip(): value.strip() for key, _, value in pairs}
+                    found[path].pop('names', None)  # it names a file
+                elif isinstance(content := read_yaml(path), dict):
+                    found[path] = content
+        return found
+
+    def has_image(self, name: str) -> bool:
+        return self._names.has(name)
+
+    def matches(self, label: Path, name: str, split: str = '') -> Iterator[Path]:
         """The images that best fit `name`, a path from any system with or without its suffix."""
-        stated = PureWindowsPath(name.strip())
-        stem = stated.stem if stated.suffix.lower() in IMAGE_SUFFIXES else stated.name
-        candidates = self._by_stem.get(folded(stem)) or self._by_stem.get(folded(stated.name), [])
-        if len(candidates) < 2 and not self._splits_reuse_names:
-            return candidates
-        named, near = set(map(folded, stated.parts[:-1])), set(self.folders_of(label))
-        split = split or self.split_of(label)
-        allowed = {'', split, *map(split_named, named)}
-        candidates = [c for c in candidates if not split or self.split_of(c) in allowed]
-        closeness = [
-            (
-                len(named & set(self.folders_of(image))),
-                self.split_of(image) == split,
-                len(near & set(self.folders_of(image))),
-                image.name == stated.name,
-                image.stem in (stated.stem, stated.name),
-            )
-            for image in candidates
-        ]
-        best = max(closeness, default=None)
-        return [image for image, fit in zip(candidates, closeness, strict=True) if fit == best]
+        return self._names.matches(label, name, split)
 
-    def image_for(self, label: Path, *names: str | None, split: str = '') -> Path | None:
-        """The image for the first of `names` that has one; otherwise a finding."""
+    def find_image(self, label: Path, *names: str | None, split: str = '') -> Path | None:
+        """The image for the first of `names` that has just one."""
         ambiguity = ''
         for name in filter(None, names):
             found = self.matches(label, name, split)
-            if len(found) == 1:
-                return found[0]
-            ambiguity = (
-                f'{name} could be {found[0]} or {found[1]}; rename one' if found else ambiguity
-            )
+            first, second = next(found, None), next(found, None)
+            if second:
+                ambiguity = f'{name} could be {first} or {second}; rename one'
+            elif first:
+                return first
         if ambiguity:
             raise ValueError(ambiguity)
-        self.findings.warn('missing image', label, f'no image is named {names[0]}; labels left out')
         return None
+
+    def image_for(self, label: Path, *names: str | None, split: str = '') -> Path | None:
+        """As `find_image`, with a finding if there is none."""
+        if not (image := self.find_image(label, *names, split=split)):
+            message = f'no image is named {names[0]}; labels left out'
+            self.findings.warn('missing image', label, message)
+        return image
 
     def _find_masks(self, pictures: list[Path]) -> list[Path]:
         """Named like masks and paired with images: a folder called with_mask holds none."""
@@ -103,8 +133,10 @@ class Folder:
             if MASK_SUFFIX.search(path.stem)
             or any(map(MASK_FOLDER.fullmatch, self.folders_of(path)))
         ]
-        images = {folded(path.stem) for path in set(pictures) - set(named)}
-        paired = {path.parent for path in named if folded(MASK_SUFFIX.sub('', path.stem)) in images}
+        images = {unpolarised(path.stem) for path in set(pictures) - set(named)}
+        paired = {
+            path.parent for path in named if unpolarised(MASK_SUFFIX.sub('', path.stem)) in images
+        }
         return [path for path in named if path.parent in paired]
 
 
@@ -131,16 +163,3 @@ def walk(
             continue
         subfolders[:] = list(shown(folder, subfolders, SKIPPED_FOLDERS))
         yield from (Path(folder, name) for name in shown(folder, names))
-
-
-def folded(name: str) -> str:
-    """macOS stores accents apart from their letters, and Windows ignores case."""
-    return unicodedata.normalize('NFC', name).casefold()
-
-
-def split_named(name: str) -> str:
-    words = {word[0] for word in SPLIT_WORD.finditer(folded(name))}
-    splits = {
-        split for split in ('train', 'val', 'test') for word in words if word.startswith(split)
-    }
-    return splits.pop() if len(splits) == 1 else ''

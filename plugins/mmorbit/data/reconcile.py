@@ -1,5 +1,6 @@
 """Holds what a label file says against the image itself."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from mmorbit.data.findings import Findings
@@ -29,6 +30,11 @@ def reconcile(claim: Claim, probe: Probe, findings: Findings) -> LabelledImage |
         findings.warn('size mismatch', claim.image, message)
         return None
 
+    if not claim.relative and _are_fractions(claim.targets):
+        message = 'coordinates must be pixels, and these look like fractions of the image'
+        findings.error('bad label', claim.source, message)
+        return None
+
     targets = []
     for target in claim.targets:
         target = _in_pixels(target, size if claim.relative else (1, 1))
@@ -44,6 +50,11 @@ def reconcile(claim: Claim, probe: Probe, findings: Findings) -> LabelledImage |
                 findings.warn('box outside image', claim.source, f'{what} overhangs it; clipped')
             targets.append(replace(target, box=inside))
     return LabelledImage(str(claim.image), *size, tuple(targets), claim.split or 'train', upright)
+
+
+def _are_fractions(targets: Sequence[Target]) -> bool:
+    values = [value for target in targets for value in target.box]
+    return all(-0.5 < value < 1.5 for value in values) and any(value % 1 for value in values)
 
 
 def _in_pixels(target: Target, scale: tuple[int, int]) -> Target:

@@ -1,6 +1,8 @@
 """What `mmorbit check` reports."""
 
+import os
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -19,12 +21,12 @@ PERCENTILES = (0, 5, 50, 95, 100)
 
 def check_trainable(index: DatasetIndex) -> None:
     """Add the findings that matter for training only."""
-    trained = {target.label for image in index.split('train') for target in image.targets}
+    trained = {t.label for image in index.split('train') for t in image.targets if not t.crowd}
     if index.findings.errors:
         return
     if not trained:
         index.findings.error('too little data', index.root, 'no training image has a target')
-    elif not any(image.targets for image in index.split('val')):
+    elif all(target.crowd for image in index.split('val') for target in image.targets):
         message = 'no target can be spared for validation; label more images'
         index.findings.error('too little data', index.root, message)
     for name in sorted(set(index.classes) - trained) if trained else ():
@@ -45,6 +47,7 @@ def summarize(index: DatasetIndex, rule: Rule) -> dict[str, Any]:
             }
     return {
         'folder': str(index.root),
+        'folders': list(map(str, index.roots)),
         'trainable': not index.findings.errors,
         'format': index.format,
         'imagery': asdict(rule),
@@ -73,7 +76,7 @@ def short_summary(index: DatasetIndex, rule: Rule) -> str:
     for finding in index.findings:
         kinds[finding.kind].append(finding)
     for kind, (first, *others) in kinds.items():
-        example = f'{first.file}: {first.message}'.replace(f'{index.root}/', '')
+        example = f'{first.file}: {first.message}'.replace(common_folder(index.roots), '')
         lines.append(
             f'Warning, {1 + len(others)} x {kind}{", such as" if others else ":"} {example}'
         )
@@ -82,13 +85,18 @@ def short_summary(index: DatasetIndex, rule: Rule) -> str:
     return '\n'.join(lines)
 
 
+def common_folder(roots: Sequence[str | Path]) -> str:
+    """The start that their files' paths share, and that messages can do without."""
+    return os.path.commonpath(roots) + os.sep
+
+
 def _reading(rule: Rule) -> str:
     return 'images used as they are' if rule.optical else 'SAR, with its gain set from the clutter'
 
 
 def _sizes_and_anchors(index: DatasetIndex) -> dict[str, Any]:
     images = index.split('train')
-    boxes = np.array([target.box for image in images for target in image.targets])
+    boxes = np.array([t.box for image in images for t in image.targets if not t.crowd])
     if not len(boxes):
         return {'box_sizes': None, 'anchors': None}
     sides: np.ndarray = boxes[:, 2:] - boxes[:, :2]  # inline, it takes mypy a minute

@@ -1,14 +1,16 @@
 """Carves validation images out of training, sharing neither pixels nor a source scene with it."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import shapely
 
 from mmorbit.data.findings import Findings
+from mmorbit.data.ground import are_named_for_other_times, have_one_footprint, overlaps
+from mmorbit.data.naming import unpolarised
 from mmorbit.data.probe import Probe
 from mmorbit.data.splits import VALIDATION_SHARE
 from mmorbit.structures import LabelledImage
@@ -35,9 +37,9 @@ def carve_validation(
     touching: set[str] = set()
     if labelled and not held_out:
         held_out = _choose(_groups(training, probes, whole_scenes=False), probes, negatives)
-        message = 'all training images seem to be of one scene, which validation has to share'
+        message = 'all training images seem to be of one scene or place, which validation shares'
         findings.warn('one scene', Path(labelled[0].file).parent, message)
-        touching = {b for a, b in _overlaps(training, probes) if a in held_out} - held_out
+        touching = _on_the_same_pass([image.file for image in training], held_out, probes)
         for file in sorted(touching):
             findings.warn('overlaps validation', file, 'covers the same ground; left out')
     return [
@@ -57,12 +59,17 @@ def _groups(images: Group, probes: dict[str, Probe], whole_scenes: bool) -> list
             item = above
         return item
 
-    links: list[tuple[object, object]] = list(_overlaps(images, probes)) if whole_scenes else []
-    for image in images:
-        stem = Path(image.file).stem
-        source = ROBOFLOW_COPY.sub('', stem)
+    files = [image.file for image in images]
+    links: list[tuple[object, object]] = [*overlaps(files, files, probes)] if whole_scenes else []
+    names = {file: (unpolarised(os.path.dirname(file)), Path(file).stem) for file in files}
+    # Where folders use the same names, as in scene1/image.tif, a name holds only within its own.
+    uses = Counter(stem for _, stem in set(names.values()))
+    for file, (folder, stem) in names.items():
+        source = unpolarised(ROBOFLOW_COPY.sub('', stem))
         source = TILE_PLACE.sub('', source) if whole_scenes else source
-        links += [(image.file, probes[image.file].digest), (image.file, ('name', source))]
+        links += [(file, probes[file].digest), (file, (folder, source))]
+        if uses[stem] == 1:
+            links.append((file, ('', source)))
     for one, other in links:
         leaders[leader(one)] = leader(other)
     groups = defaultdict(list)
@@ -71,14 +78,15 @@ def _groups(images: Group, probes: dict[str, Probe], whole_scenes: bool) -> list
     return list(groups.values())
 
 
-def _overlaps(images: Group, probes: dict[str, Probe]) -> list[tuple[str, str]]:
-    """Pairs of georeferenced images that cover some of the same ground, both ways round."""
-    files = [image.file for image in images if probes[image.file].footprint is not None]
-    if not files:
-        return []
-    # Shrunk by about a centimetre, so that tiles which only abut do not count.
-    ground = shapely.buffer(shapely.polygons([probes[file].footprint for file in files]), -1e-7)
-    return [(files[a], files[b]) for a, b in shapely.STRtree(ground).query(ground, 'intersects').T]
+def _on_the_same_pass(files: list[str], held_out: set[str], probes: dict[str, Probe]) -> set[str]:
+    """Those that overlap the held-out ones, unless they are other acquisitions of the place."""
+    return {
+        file
+        for file, other in overlaps(files, sorted(held_out), probes)
+        if file not in held_out
+        and not are_named_for_other_times(file, other)
+        and not have_one_footprint(probes[file].footprint, probes[other].footprint)
+    }
 
 
 def _choose(groups: list[Group], probes: dict[str, Probe], negatives: set[str]) -> set[str]:

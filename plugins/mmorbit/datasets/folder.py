@@ -1,5 +1,6 @@
 """A user's labelled folder, read where it lies."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,9 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
             `test_mode` a scene is one window, which `SceneHook` completes. With None, every image
             is taken whole.
         negatives: A folder of further training images, without targets.
-        labels: What the folder does not tell: `format`, `mask_ids` or `class_field`.
+        labels: What the folder does not tell: `format`, `mask_ids`, `class_field`, `unlabelled`
+            or `band`.
+        other_roots: More labelled folders, joined to `data_root` by class name.
     """
 
     def __init__(
@@ -39,10 +42,11 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
         pipeline: list[dict[str, Any]],
         negatives: str | None = None,
         labels: dict[str, str] | None = None,
+        other_roots: Sequence[str] = (),
         **kwargs: Any,
     ) -> None:
         self.split, self.window, self.negatives = split, window, negatives
-        self.label_options = LabelOptions(**labels or {})
+        self.label_options, self.other_roots = LabelOptions(**labels or {}), list(other_roots)
         steps = [
             {'type': 'LoadRaster'} if step['type'] == 'LoadImageFromFile' else step
             for step in pipeline
@@ -51,7 +55,8 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
 
     def load_data_list(self) -> list[dict[str, Any]]:
         negatives = Path(self.negatives) if self.negatives else None
-        index = cached_index(Path(self.data_root), self.label_options, negatives)
+        others = list(map(Path, self.other_roots))
+        index = cached_index(Path(self.data_root), self.label_options, negatives, others)
         index.raise_errors()
         images = index.split(self.split)
         if not images:

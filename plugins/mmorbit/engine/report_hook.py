@@ -59,6 +59,7 @@ class TrainingReportHook(Hook):
         dataset = runner.train_dataloader.dataset
         self.record |= {
             'data': getattr(dataset, 'data_root', None),
+            'other_data': getattr(dataset, 'other_roots', ()),
             'history': [row for row in history if row['step'] <= runner.iter],
             'samples': training_samples(dataset),
         }

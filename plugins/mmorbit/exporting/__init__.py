@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from mmorbit.autoconfig.loading import as_folder
-from mmorbit.data.index import DataSource, cached_index
+from mmorbit.data.index import DataSource
 from mmorbit.detector import Detector
 from mmorbit.errors import MMOrbitError
 from mmorbit.exporting import int8
@@ -52,7 +52,7 @@ def _quantize(exact: Path, quick: Path, source: DataSource, say: Callable[[str],
     detector_of = partial(Detector, score_thr=0.02, units=source.units, band=source.band)
     detector = detector_of(exact)
     source = as_folder(source, detector.preprocess)
-    index = cached_index(source.root, source.labels, source.negatives)
+    index = source.index()
     index.raise_errors()
     training, held_out = index.split('train'), index.split('val')
     if not training or not held_out or not set(index.classes) <= set(detector.classes):

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from mmorbit import __version__
-from mmorbit.data.folder import folded
+from mmorbit.data.naming import folded
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.inputs import PICTURES, REVIEW, UNLISTED, Outcome
 from mmorbit.inference.predictor import Predictor

@@ -26,7 +26,7 @@ def read_chip(path: Path) -> np.ndarray:
 
 def read_vehicle_mask(path: Path, shape: tuple[int, ...]) -> np.ndarray:
     """Return the vehicle's pixels from a SARBake mask or a black-and-white one."""
-    mask = read_ids(path)
+    mask, _ = read_ids(path)
     if mask.shape != shape:
         raise MMOrbitError(f'{path} is {mask.shape} but its chip is {shape}. Replace the mask.')
     vehicle = mask == (255 if np.isin(mask, (0, 255)).all() else VEHICLE_IN_MASK)

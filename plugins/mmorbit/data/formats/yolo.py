@@ -1,88 +1,95 @@
 """YOLO text: a class number, then a box or a polygon in fractions of the image."""
 
-import functools
 from collections.abc import Iterator
-from pathlib import Path, PureWindowsPath
-from typing import Any
+from pathlib import Path
 
-import yaml
+import numpy as np
 
-from mmorbit.data.files import read_bytes, read_lines
-from mmorbit.data.folder import Folder, LabelOptions, folded
-from mmorbit.structures import SPLITS, Claim, Target, numbers
+from mmorbit.data.class_lists import ClassList, ClassLists
+from mmorbit.data.files import read_lines
+from mmorbit.data.folder import Folder, LabelOptions
+from mmorbit.data.formats.shapes import NUMBER, fields_of
+from mmorbit.structures import Claim, Target, numbers
 
-NAME_LISTS = ('classes.txt', 'obj.names', 'classes.names', '_darknet.labels', 'labels.txt')
 LARGEST_FRACTION = 2  # boxes may overhang, but more than this means pixels
+
+Row = tuple[float, ...]
+
+
+def could_be(line: str) -> bool:
+    fields = fields_of(line)
+    is_numbers = len(fields) > 4 and all(map(NUMBER.fullmatch, fields))
+    return is_numbers and all(abs(float(field)) <= LARGEST_FRACTION for field in fields[1:9])
 
 
 def read(folder: Folder, files: list[Path], options: LabelOptions) -> Iterator[Claim]:
-    namings, places = _read_settings(folder)
-    if not namings:
+    if not (lists := ClassLists(folder)):
         message = 'no data.yaml or classes.txt; classes are named by number'
         folder.findings.warn('unnamed classes', folder.root, message)
-
-    @functools.cache
-    def names_for(directory: Path) -> dict[int, str] | None:
-        """Each folder may have its own list, in its own order."""
-        nearest = next((p for p in (directory, *directory.parents) if p in namings), None)
-        return namings[nearest] if nearest else next(iter(namings.values()), None)
+    rows: dict[Path, dict[int, Row]] = {path: {} for path in files}
+    for path in files:
+        with folder.findings.reading(path):
+            for number, line in read_lines(path):
+                with folder.findings.reading(path, f'line {number}'):
+                    rows[path][number] = numbers(fields_of(line))
+    told = any(settings.get('kpt_shape') for settings in folder.settings.values())
+    if pose := told or _have_keypoints([row for some in rows.values() for row in some.values()]):
+        folder.findings.warn('keypoints', folder.root, 'left out; the boxes are read')
+    scored = next(
+        (path for path in files if any(len(r) % 2 == 0 for r in rows[path].values())), None
+    )
+    if scored and not pose:
+        message = "the last number of a line is taken for a detector's score, and left out"
+        folder.findings.warn('scores', scored, message)
 
     for path in files:
         with folder.findings.reading(path):
-            targets = []
-            for number, line in read_lines(path):
+            targets, listed = [], lists.of(path)
+            for number, row in rows[path].items():
                 with folder.findings.reading(path, f'line {number}'):
-                    targets.append(_target(line, names_for(path.parent)))
+                    targets.append(_target(_label(row[0], listed), row[1:5] if pose else row[1:]))
             if image := folder.image_for(path, path.stem):
-                inside = f'/{"/".join(folder.folders_of(image))}/'
-                split = next((split for place, split in places if place in inside), '')
-                yield Claim(path, image, targets, relative=True, split=split)
+                yield Claim(path, image, targets, relative=True)
 
 
-def _target(line: str, names: dict[int, str] | None) -> Target:
-    index, *values = numbers(line.split())
-    if not index.is_integer() or index < 0 or (names and index not in names):
+def _have_keypoints(rows: list[Row]) -> bool:
+    """Whether all the lines are a box and then points, though no `kpt_shape` says so."""
+    if len({len(row) for row in rows}) != 1 or (length := len(rows[0]) - 5) < 2:
+        return False
+    boxes, rest = np.hsplit(np.array(rows)[:, 1:], [4])
+    if length % 3 == 0 and np.isin(rest[:, 2::3], (0, 1, 2)).all() and rest[:, 2::3].any():
+        return True  # each point is followed by whether it is visible
+    # A polygon's second point lies as near its first as the others do; a width and height do not.
+    points = np.hstack([boxes[:, 2:], rest[:, : length // 2 * 2]]).reshape(len(rows), -1, 2)
+    inside = (abs(points - boxes[:, None, :2]) <= boxes[:, None, 2:] / 2 + 0.01).all(axis=2)
+    return bool(length % 2 == 0 and inside[:, 1:].all() and inside[:, 0].mean() < 0.5)
+
+
+def _label(index: float, listed: ClassList | None) -> str:
+    if not index.is_integer() or index < 0 or (listed and index not in listed.names):
         raise ValueError(f'class {index:g} is not in the list of names')
-    label = names[int(index)] if names else str(int(index))
-    if len(values) != 4 and (len(values) < 6 or len(values) % 2):
+    name = listed.names[int(index)] if listed else str(int(index))
+    if listed and name.startswith('_') and name.strip('_') in ('background', 'ignore'):
+        raise ValueError(
+            f'class {index:g} is {name}; if numbers start at the first real class, take that line '
+            f'out of {listed.file.name}'
+        )
+    return name
+
+
+def _target(label: str, values: Row) -> Target:
+    if len(values) < 4:
         raise ValueError(f'{len(values)} coordinates make neither a box nor a polygon')
+    if len(values) % 2:
+        if not 0 < values[-1] <= 1:
+            raise ValueError(
+                f'its last number, {values[-1]:g}, is no score. Remove a track id, or give a '
+                'turned box as four corners'
+            )
+        values = values[:-1]
     if max(map(abs, values)) > LARGEST_FRACTION:
         raise ValueError('coordinates must be fractions of the image, and these look like pixels')
     if len(values) > 4:
         return Target.outlined(label, [values])
     x, y, width, height = values
     return Target(label, (x - width / 2, y - height / 2, x + width / 2, y + height / 2))
-
-
-def _read_settings(folder: Folder) -> tuple[dict[Path, dict[int, str]], list[tuple[str, str]]]:
-    """The class names by the folder that lists them, and the splits' folders, deepest first."""
-    namings = {}
-    places: list[tuple[str, str]] = []
-    for path in folder.files:
-        if path.name.lower() in NAME_LISTS:
-            with folder.findings.reading(path):
-                namings[path.parent] = dict(enumerate(line for _, line in read_lines(path)))
-    for path in folder.with_suffix('.yaml', '.yml'):
-        with folder.findings.reading(path):
-            settings = _read_yaml(path)
-            if isinstance(settings, dict) and (names := settings.get('names')):
-                listed = names.items() if isinstance(names, dict) else enumerate(names)
-                namings[path.parent] = {int(index): str(name) for index, name in listed}
-                places += _split_folders(settings)
-    return namings, sorted(places, key=lambda place: -len(place[0]))
-
-
-def _read_yaml(path: Path) -> Any:
-    try:
-        # The base loader keeps names such as `no` and `007` as text.
-        return yaml.load(read_bytes(path), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise ValueError(' '.join(str(error).split())) from error
-
-
-def _split_folders(settings: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for split in SPLITS:
-        entries = settings.get(split) or []
-        for entry in [entries] if isinstance(entries, str) else entries:
-            parts = [part for part in PureWindowsPath(entry).parts if part != '..']
-            yield folded(f'/{"/".join(parts)}/'), split

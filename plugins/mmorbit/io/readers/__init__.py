@@ -56,15 +56,15 @@ def open_product(
         raise MMOrbitError(f'Cannot read {path} ({cause}). Replace or remove the file.') from error
 
 
-def read_ids(path: Path) -> np.ndarray:
-    """A mask's whole numbers as (height, width); a colour counts as 0xRRGGBB."""
-    with open_product(path, palette_ids=True) as product:
+def read_ids(path: Path, palette_ids: bool = True) -> tuple[np.ndarray, bool]:
+    """A mask's whole numbers as (height, width), and whether they are colours, as 0xRRGGBB."""
+    with open_product(path, palette_ids=palette_ids) as product:
         if product.width * product.height > MAX_PICTURE_PIXELS:
             raise picture.too_many_pixels(path)
         pixels = np.nan_to_num(product.read()).astype(np.int32)
     if (pixels == pixels[..., :1]).all():
-        return pixels[..., 0]
-    return pixels @ 256 ** np.arange(pixels.shape[2], dtype=np.int32)
+        return pixels[..., 0], False
+    return pixels @ 256 ** np.arange(pixels.shape[2], dtype=np.int32), True
 
 
 @contextmanager

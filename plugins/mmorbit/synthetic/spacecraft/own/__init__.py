@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mmorbit.data.folder import folded, walk
+from mmorbit.data.folder import walk
+from mmorbit.data.naming import folded
 from mmorbit.errors import MMOrbitError
 from mmorbit.synthetic.spacecraft.craft import Craft
 from mmorbit.synthetic.spacecraft.own.meshes import MODEL_SUFFIXES, read_craft
