@@ -48,7 +48,7 @@ def test_size_axis_and_place_are_those_on_the_ground(
     assert ndimage.label(pixels > 999)[1] == 1
     (ship,) = mmorbit.Detector(model)(geotiff(pixels, crs=32631, transform=grid))
     assert (ship.length, ship.width) == pytest.approx((600, 120), abs=17)
-    assert abs((ship.axis - heading + 90) % 180 - 90) < 2
+    assert abs((ship.axis - heading + 90) % 180 - 90) < (4 if masks else 2)  # a hull has steps
     place = np.ravel(transform(32631, 4326, *np.reshape(grid @ (200, 150), (2, 1))))
     assert (ship.longitude, ship.latitude) == pytest.approx(place, abs=1e-6)
 

@@ -99,7 +99,9 @@ def test_windows_cover_the_ground_that_the_model_knows(
     mmorbit.Detector(model, scale=scale)(scene)
     assert set(network.shapes) == {(side, side)}
     if scale:
-        with pytest.raises(MMOrbitError, match="80 m, too far from the model's 10 m"):
+        with pytest.raises(
+            MMOrbitError, match='80 m, too coarse for the targets of a model of 10 m'
+        ):
             mmorbit.Detector(model)(scene)
 
 
@@ -109,7 +111,8 @@ def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
         mmorbit.Detector, 'backend', staticmethod(lambda i, _: seen.append(i) or Instances())
     )
     mmorbit.Detector(model, scale=0.2)(sea([(100, 20, 101, 280)]))
-    assert seen[0][50:250, 2::5, 0].mean(axis=0).max() > 40  # the clutter is at 16
+    over_clutter = seen[0][10:50, 15:25, 0].mean(axis=0) / seen[0][10:50, 40:70, 0].mean() - 1
+    assert over_clutter.sum() == pytest.approx(11 / 5, rel=0.1)
 
 
 @pytest.mark.parametrize('any_size', [True, False])

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('--scale', type=float, help='enlarge by this factor (default: by pixel spacing, or 1)')
     add('--min-length', type=float, metavar='METRES')
     add('--max-length', type=float, metavar='METRES')
-    add('--aoi', type=Path, metavar='FILE', help='look only here: GeoJSON polygons or a mask')
+    add('--aoi', type=Path, metavar='FILE', help='look only here: a vector file or a raster mask')
     add('--exclude', type=Path, metavar='FILE', help='do not look here, such as on land')
     add('--shore-buffer', type=float, default=0, metavar='METRES', help='widen the excluded area')
     add('--device', help='cpu, cuda or cuda:N (default: a CUDA GPU if PyTorch has one)')

@@ -20,7 +20,6 @@ from mmorbit.inference.sources import Source
 from mmorbit.inference.writers.pictures import Overview, review_sheet
 from mmorbit.inference.writers.records import Record, record_of
 from mmorbit.inference.writers.tables import TABLES
-from mmorbit.io.gdal import files_of
 from mmorbit.ops.drawing import jpeg_of
 from mmorbit.output_folder import OWN, OutputFolder
 from mmorbit.storage import fingerprint, write_json
@@ -43,8 +42,8 @@ class Batch:
         self.detector, self.names = detector, _unique_names(sources)
         self.out = OutputFolder(folder, sets_aside=(folder / UNLISTED).is_dir())
         self.records: dict[Source, Record] = {}
-        masks = [Path(path) for path in (detector.settings.aoi, detector.settings.exclude) if path]
-        used = [*model_files, *(one for m in masks for one in files_of(m))]
+        masks = [file for one in (detector.aoi, detector.exclude) if one for file in one.files()]
+        used = [*model_files, *masks]
         self.recipe = (__version__, detector.settings, list(map(fingerprint, used)))
 
         results = [folder / name for name in TABLES]
@@ -102,7 +101,8 @@ class Batch:
 
             found = self.detector.detect(scene, watch)
             record = record_of(scene, found, scene.product.acquired) | {'key': key}
-            record['note'] = ' '.join(self.detector.notes(scene))
+            remarks = [f'{scene.name} {remark}' for remark in scene.remarks]
+            record['note'] = ' '.join([*remarks, *self.detector.notes(scene)])
             marked = jpeg_of(overview.marked(found, classes))
             sheet = jpeg_of(review_sheet(scene, found, classes)) if found else None
         # Written once the scene is closed, or a full disk would be blamed on it.

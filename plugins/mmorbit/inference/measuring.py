@@ -14,52 +14,56 @@ CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
 def measured(found: list[Detection], scene: Scene) -> list[Detection]:
-    place = scene.georeference
-    if not place or not found:  # without a map, north is the top of the image
-        return [_sized(one, scene, np.diag([1.0, -1.0]))[0] for one in found]
-    centres = np.array([one.centre for one in found])
-    found, outlines, to_ground = list(found), [None] * len(found), place.metres(centres)
-    for number in np.argsort(centres[:, 1]):  # from the top down, while the blocks are cached
-        found[number], outlines[number] = _sized(found[number], scene, to_ground[number])
-    places = zip(
-        place.to_world(centres).tolist(), shapely.transform(outlines, place.to_world), strict=True
+    if not found:
+        return []
+    place, boxes = scene.georeference, np.array([one.box for one in found], float)
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    # Without a map, north is the top of the image.
+    to_ground = (
+        place.metres(centres) if place else np.tile(np.diag([1.0, -1.0]), (len(found), 1, 1))
     )
+    if found[0].mask is not None:
+        outlines = np.array([one.shape for one in found])
+        axes = np.array([*map(_sides_of, outlines, to_ground, strict=True)])
+    else:
+        spreads = np.empty((len(found), 2, 2))
+        for number in np.argsort(centres[:, 1]):  # from the top down, while the blocks are cached
+            stored = scene.product.read(widened(boxes[number], 0, scene.extent))
+            spreads[number] = _spread_of(scene.normaliser.linear(stored).sum(axis=2))
+        axes = _ellipses(spreads, boxes[:, 2:] - boxes[:, :2], to_ground)
+        outlines = shapely.polygons(centres[:, None] + CORNERS @ axes @ np.linalg.inv(to_ground).mT)
+    lengths, widths = np.linalg.norm(axes, axis=2).T
+    bearings = np.degrees(np.arctan2(*axes[:, 0].T)) % 180
+    told = {'length': lengths.tolist(), 'width': widths.tolist(), 'axis': bearings.tolist()}
+    if place:
+        east, north = place.to_world(centres).T
+        told |= {'longitude': ((east + 180) % 360 - 180).tolist(), 'latitude': north.tolist()}
+        told['footprint'] = shapely.transform(outlines, place.to_world)
     return [
-        replace(one, longitude=(east + 180) % 360 - 180, latitude=north, footprint=footprint)
-        for one, ((east, north), footprint) in zip(found, places, strict=True)
+        replace(one, **{name: values[number] for name, values in told.items()})
+        for number, one in enumerate(found)
     ]
 
 
-def _sized(
-    found: Detection, scene: Scene, to_ground: np.ndarray
-) -> tuple[Detection, shapely.Geometry]:
-    """With its outline in pixels."""
-    box = np.array(found.box)
-    if found.mask is not None:
-        on_ground = shapely.transform(found.shape.convex_hull, lambda points: points @ to_ground.T)
-        first, second, third = shapely.get_coordinates(shapely.oriented_envelope(on_ground))[:3]
-        along, across = sorted([second - first, third - second], key=lambda side: -side @ side)
-        outline = found.shape
-    else:
-        brightness = scene.normaliser.brightness(scene.product.read(widened(box, 0, scene.extent)))
-        along, across = oriented_fit(brightness, box[2:] - box[:2], to_ground)
-        corners = CORNERS @ np.array([along, across]) @ np.linalg.inv(to_ground).T
-        outline = shapely.Polygon(found.centre + corners)
-    length, width = float(np.hypot(*along)), float(np.hypot(*across))
-    axis = float(np.degrees(np.arctan2(*along)) % 180)
-    return replace(found, length=length, width=width, axis=axis), outline
+def _sides_of(outline: shapely.Geometry, to_ground: np.ndarray) -> list[np.ndarray]:
+    """The long and the short one of the smallest rectangle around it."""
+    on_ground = shapely.transform(outline.convex_hull, lambda points: points @ to_ground.T)
+    first, second, third = shapely.get_coordinates(shapely.oriented_envelope(on_ground))[:3]
+    return sorted([second - first, third - second], key=lambda side: -side @ side)
 
 
-def oriented_fit(
-    brightness: np.ndarray, size: np.ndarray, to_ground: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The long and short axes of an ellipse that is shaped like the bright pixels and fills a box.
+def _spread_of(brightness: np.ndarray) -> np.ndarray:
+    """The covariance of the bright pixels' x and y."""
+    rank = round(0.9 * (brightness.size - 1))
+    bright = np.partition(brightness, rank, axis=None)[rank]
+    places = np.array(np.nonzero(brightness >= BRIGHT_SHARE * bright)[::-1], float)
+    places -= places.mean(axis=1, keepdims=True)
+    return places @ places.T / places.shape[1]
 
-    `brightness` has the box's pixels, and `size` is its width and height.
-    """
-    rows, columns = np.nonzero(brightness >= BRIGHT_SHARE * np.percentile(brightness, 90))
-    spread = np.cov([columns, rows], bias=True) + np.eye(2) / 12  # a pixel has its own extent
-    stretch = np.diag(size / np.sqrt(np.diag(spread)))
-    squares, directions = np.linalg.eigh(to_ground @ stretch @ spread @ stretch @ to_ground.T)
-    across, along = (directions * np.sqrt(squares)).T
-    return along, across
+
+def _ellipses(spreads: np.ndarray, sizes: np.ndarray, to_ground: np.ndarray) -> np.ndarray:
+    """The long and short axes of each ellipse that has this spread's shape and fills its box."""
+    spreads = spreads + np.eye(2) / 12  # a pixel has its own extent
+    stretch = to_ground * (sizes / np.sqrt(np.diagonal(spreads, axis1=1, axis2=2)))[:, None]
+    squares, directions = np.linalg.eigh(stretch @ spreads @ stretch.mT)
+    return (directions * np.sqrt(squares)[:, None]).mT[:, ::-1]

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ import shapely
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection, detections_of
 from mmorbit.inference.measuring import measured
-from mmorbit.inference.regions import Region, search_area
+from mmorbit.inference.regions import Area, Region, search_area
+from mmorbit.inference.scaling import is_square, unzoomed, with_longer, zooms_for
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
 from mmorbit.io.naming import polarisations_in
@@ -23,12 +25,13 @@ from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
 from mmorbit.io.readers import open_product
 from mmorbit.model_file.portable import ModelDescription
+from mmorbit.ops.cropping import widened
 from mmorbit.ops.tiling import longer_side
-from mmorbit.structures import Instances, LabelledImage
+from mmorbit.structures import Instances, LabelledImage, Window
 
 SCALES = (1 / 8, 8)
 MIN_SIDE = 256  # of the windows that a crowd is cut into
-COARSEST = 4  # times the model's spacing
+MIN_NETWORK_ZOOM = 0.5  # below it, a network's own resizing would skip pixels
 RANGES = {
     'score_thr': (0, 1),
     'scale': SCALES,
@@ -64,6 +67,10 @@ class Settings:
         for path in filter(None, (self.aoi, self.exclude)):
             if not Path(path).is_file():
                 raise MMOrbitError(f'No file at {path}. Check the path.')
+
+
+def unwatched(*_: object) -> None:
+    pass
 
 
 class Predictor:
@@ -107,14 +114,13 @@ class Predictor:
         with open_product(image, self.band, upright=upright) as product:
             yield Scene(name, product, self.preprocess, self.settings.units, self.settings.band)
 
-    def detect(self, scene: Scene, watch: Watcher = lambda *_: None) -> list[Detection]:
+    def detect(self, scene: Scene, watch: Watcher = unwatched) -> list[Detection]:
         settings, place = self.settings, scene.georeference
         if not place and (given := [name for name in IN_METRES if getattr(settings, name)]):
             raise MMOrbitError(
                 f'{scene.name} is not georeferenced, and {option(given[0])} is in metres.'
             )
-        buffer_pixels = settings.shore_buffer / place.spacing() if place else 0
-        area = search_area(scene, self.aoi, self.exclude, buffer_pixels)
+        area = search_area(scene, self.aoi, self.exclude, settings.shore_buffer)
         shortest, longest = settings.min_length or 0, settings.max_length or math.inf
         sized = measured(detections_of(self.find(scene, area, watch), self.classes), scene)
         return [one for one in sized if shortest <= (one.length or 0) <= longest]
@@ -122,15 +128,35 @@ class Predictor:
     def find_in(self, image: LabelledImage) -> Instances:
         """Those to score against the image's labels."""
         with self.open(Path(image.file), image.file, image.upright) as scene:
-            return self.find(
-                scene, None if image.extent == scene.extent else shapely.box(*image.extent)
-            )
+            whole = image.extent == scene.extent
+            return self.find(scene, Area(None if whole else shapely.box(*image.extent)))
 
-    def find(
-        self, scene: Scene, area: shapely.Geometry | None, watch: Watcher = lambda *_: None
-    ) -> Instances:
+    def find(self, scene: Scene, area: Area, watch: Watcher = unwatched) -> Instances:
         """Those centred in `area`, the best first."""
-        any_size, side = bool(self.preprocess.scale), self._window_side(scene)
+        zooms, fixed = zooms_for(scene, self.preprocess, self.classes, self.settings.scale)
+        found = self._find_at(scene, zooms[0], fixed, area, watch)
+        for finer, zoom in pairwise(zooms):
+            found = with_longer(found, self._find_at(scene, zoom, True, area, unwatched), finer)
+        return found[area.holds((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)].ranked()
+
+    def _find_at(
+        self, scene: Scene, zoom: np.ndarray, fixed: bool, area: Area, watch: Watcher
+    ) -> Instances:
+        """Unless the zoom is `fixed`, a small scene is then framed as in training."""
+        if is_square(zoom) and zoom[0] >= MIN_NETWORK_ZOOM:
+            return self._search(scene, zoom[0] if fixed else None, area, watch)
+        view = scene.resampled(zoom)
+        zoom = np.divide(view.extent[2:], scene.extent[2:])
+
+        def watch_view(window: Window, pixels: np.ndarray, count: int) -> None:
+            watch(widened(window / np.tile(zoom, 2), 0, scene.extent), pixels, count)
+
+        found = self._search(view, 1 if fixed else None, area.zoomed(zoom), watch_view)
+        scene.crowded = view.crowded
+        return unzoomed(found, zoom).clipped(scene.extent)
+
+    def _search(self, scene: Scene, scale: float | None, area: Area, watch: Watcher) -> Instances:
+        any_size, side = bool(self.preprocess.scale), self._window_side(scene, scale)
         network = self._network_for(side or self.preprocess.side, scene)
         if side:
             found = scan(scene, network, side, any_size, area, watch)
@@ -140,12 +166,8 @@ class Predictor:
         side = min(filter(None, (side, longer_side(scene.extent))))
         while any_size and scene.crowded and (side := side // 2) >= MIN_SIDE:
             scene.crowded = False
-            found = scan(scene, network, side, any_size, area, lambda *_: None)
-        if area is not None:
-            found = found[
-                shapely.intersects_xy(area, (found.boxes[:, :2] + found.boxes[:, 2:]) / 2)
-            ]
-        return found.ranked()
+            found = scan(scene, network, side, any_size, area, unwatched)
+        return found
 
     def _seen(self, scene: Scene, *window: Any, **more: Any) -> Instances:
         found = self.backend(*window, **more)
@@ -159,26 +181,15 @@ class Predictor:
 
         def look(image: np.ndarray) -> Instances:
             height, width = shape = image.shape[:2]
-            if shrinking > 2:  # the network's own resizing would skip pixels
-                from scipy.ndimage import uniform_filter  # slow to import
-
-                image = uniform_filter(image, (int(shrinking) | 1,) * 2 + (1,))
             if self.preprocess.scale:
                 return network(image, shape, zoom=1 / shrinking)
             return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
         return look
 
-    def _window_side(self, scene: Scene) -> int | None:
+    def _window_side(self, scene: Scene, scale: float | None) -> int | None:
         """In the scene's pixels. None takes the image whole, as the model's training did."""
-        model, scale = self.preprocess, self.settings.scale
-        if not scale and model.spacing and scene.georeference:
-            spacing = scene.georeference.spacing()
-            if not SCALES[0] <= (scale := spacing / model.spacing) <= COARSEST:
-                raise MMOrbitError(
-                    f"{scene.name} has pixels of {spacing:.3g} m, too far from the model's "
-                    f'{model.spacing:.3g} m for its targets to show. Pass --scale to try anyway.'
-                )
+        model = self.preprocess
         if scale:
             return round(model.side / scale)
         if model.window and (longer_side(scene.extent) > model.window or model.stretches):

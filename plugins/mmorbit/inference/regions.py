@@ -1,95 +1,115 @@
 """Where in a scene to look."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import shapely
-from shapely.affinity import translate
-from shapely.errors import ShapelyError
-from shapely.geometry import shape
 
-from mmorbit.data.files import read_json
-from mmorbit.data.formats.geojson import crs_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference.scene import Scene
-from mmorbit.io.georeference import WGS84, Georeference
+from mmorbit.io import vectors
+from mmorbit.io.areas import marked_area
+from mmorbit.io.gdal import files_of
+from mmorbit.io.georeference import ECCENTRICITY_SQUARED, EQUATOR_RADIUS, Georeference, grid_over
 from mmorbit.io.readers import IMAGE_SUFFIXES, open_product
-from mmorbit.ops.outlines import shape_of_mask
+from mmorbit.io.vectors import Vectors
 
-EDGE_POINTS = 200  # a straight edge on the map bends in the image
-STRIP = 1024  # rows of a mask that are held at once
+MIN_DEGREE = 110_000  # metres of latitude
+SPARE = 0.02  # of a scene's extent; its edges bend between the points that are placed
+
+
+@dataclass(frozen=True)
+class Area:
+    """What is `inside`, and over `buffer` from `outside`. Both lie on the plane of `to_plane`.
+
+    Distances are measured, since widening a long coast takes far longer than its length.
+    """
+
+    inside: shapely.Geometry | None = None
+    outside: shapely.Geometry | None = None
+    buffer: float = 0
+    to_plane: Callable[[np.ndarray], np.ndarray] = np.asarray
+
+    def holds(self, pixels: np.ndarray) -> np.ndarray:
+        held = np.ones(len(pixels), bool)
+        if not len(pixels) or (self.inside is None and self.outside is None):
+            return held
+        points = shapely.points(self.to_plane(pixels))
+        if self.inside is not None:
+            held &= shapely.intersects(self.inside, points)
+        if self.outside is not None:
+            held &= ~shapely.dwithin(self.outside, points, self.buffer)
+        return held
+
+    def meets(self, boxes: np.ndarray) -> np.ndarray:
+        """False for boxes that surely hold none of it."""
+        met = np.ones(len(boxes), bool)
+        if self.inside is None and self.outside is None:
+            return met
+        corners = self.to_plane(boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2))
+        shapes = shapely.polygons(corners := corners.reshape(-1, 4, 2))
+        if self.inside is not None:
+            met &= shapely.intersects(self.inside, shapes)
+        if self.outside is not None:
+            centres = corners.mean(axis=1)
+            spare = self.buffer - np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
+            met &= ~shapely.contains_properly(self.outside, shapes)
+            met &= (spare < 0) | ~shapely.dwithin(self.outside, shapely.points(centres), abs(spare))
+        return met
+
+    def zoomed(self, zoom: np.ndarray) -> Area:
+        """For the pixels of a scene that is resampled by these factors in x and y."""
+        return replace(self, to_plane=lambda pixels: self.to_plane(pixels / zoom))
 
 
 @dataclass(frozen=True)
 class Region:
-    """GeoJSON polygons, or the pixels of a raster that are neither 0 nor nodata."""
+    """The polygons of a vector file, or what a raster marks."""
 
     path: Path
 
-    def within(self, scene: Scene, margin: float = 0) -> shapely.Geometry:
-        """In the scene's pixels, as far as `margin` pixels outside it."""
-        frame = shapely.box(*scene.extent).buffer(margin + 1, join_style='mitre')
-        frame = frame.segmentize(frame.length / EDGE_POINTS)
-        if self.path.suffix.lower() in IMAGE_SUFFIXES:
-            return self._of_raster(scene, frame)
-        place, (polygons, crs) = self._needed(scene), self._polygons
-        views = [view := shapely.transform(frame, lambda points: place.to_world(points, crs))]
-        if crs == WGS84:  # GeoJSON's longitudes stop at 180 degrees, and the scene's may not
-            views += [translate(view, turn) for turn in (-360, 360)]
-        seen = shapely.intersection(polygons[:, None], views)
-        seen = shapely.segmentize(seen[shapely.area(seen) > 0], view.length / EDGE_POINTS)
-        seen = shapely.transform(seen, lambda points: place.to_pixels(points, crs))
-        return shapely.union_all(shapely.make_valid(seen))
+    @property
+    def is_raster(self) -> bool:
+        return self.path.suffix.lower() in IMAGE_SUFFIXES
 
-    @cached_property
-    def _polygons(self) -> tuple[np.ndarray, Any]:
-        from rasterio import CRS
+    def files(self) -> list[Path]:
+        return files_of(self.path) if self.is_raster else vectors.vector_files(self.path)
 
-        try:
-            content = read_json(self.path)
-            crs, features = CRS.from_user_input(crs_of(content)), content.get('features', [content])
-            geometries = filter(None, (one.get('geometry', one) for one in features))
-            shapes = shapely.make_valid(np.array([shape(one) for one in geometries], object))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError, ShapelyError) as error:
-            raise MMOrbitError(
-                f'Cannot read {self.path} as GeoJSON ({error}). Give GeoJSON or a raster.'
-            ) from error
-        if not shapely.area(shapes).any():
-            raise MMOrbitError(f'{self.path} has no polygon. Draw the area as one.')
-        if crs.is_geographic and abs(shapely.get_coordinates(shapes)[:, 1]).max() > 90.001:
-            raise MMOrbitError(
-                f'{self.path} is not in degrees and names no crs. Save it as WGS 84.'
-            )
-        return shapes, WGS84 if crs.to_string() in (WGS84, 'OGC:CRS84') else crs
-
-    def _of_raster(self, scene: Scene, frame: shapely.Geometry) -> shapely.Geometry:
-        with open_product(self.path) as mask:
-            bounds = np.array(scene.extent)
+    def around(self, scene: Scene, margin: float = 0) -> shapely.Geometry:
+        """As far as `margin` metres outside the scene: on its `ground`, or else in its pixels."""
+        if not self.is_raster:
+            polygons, place = self._polygons, self._place_of(scene)
+            return _on_ground(polygons, place, margin)
+        with open_product(self.path, palette_ids=True) as mask:
             if own := mask.georeference:
-                place = self._needed(scene)
-                seen = own.to_pixels(place.to_world(shapely.get_coordinates(frame)))
-                bounds = np.r_[np.floor(seen.min(axis=0)), np.ceil(seen.max(axis=0))]
+                place = self._place_of(scene)
+                area = marked_area(mask, _window_over(_view(place, margin), own))
             elif (mask.width, mask.height) != (scene.width, scene.height):
                 raise MMOrbitError(
                     f'{self.path} is neither georeferenced nor the size of {scene.name}.'
                 )
-            x1, y1, x2, y2 = bounds.clip(0, (mask.width, mask.height) * 2).astype(int).tolist()
-            strips = []
-            for top in range(y1, y2 if x2 > x1 else y1, STRIP):
-                values = mask.read((x1, top, x2, min(top + STRIP, y2)))
-                marked = ((np.nan_to_num(values) != 0) & (values != mask.bands.nodata)).any(axis=2)
-                strips.append(translate(shape_of_mask(marked), x1, top))
-            area = shapely.union_all(strips)
-            if not own or area.is_empty:
-                return area
-            area = area.segmentize(max(4 * (x2 - x1) / EDGE_POINTS, 1))
-            moved = shapely.transform(area, lambda points: place.to_pixels(own.to_world(points)))
-            return shapely.make_valid(moved)
+            elif scene.georeference:
+                own = place = scene.georeference
+                area = marked_area(mask, scene.extent)
+            else:
+                return marked_area(mask, scene.extent)
+        parts = vectors.divided(shapely.get_parts(area), vectors.STRAIGHT_METRES / own.spacing())
+        parts = vectors.untorn(shapely.transform(parts, own.to_world)) if len(parts) else parts
+        return _on_ground(Vectors(parts, []), place, margin)
 
-    def _needed(self, scene: Scene) -> Georeference:
+    @cached_property
+    def _polygons(self) -> Vectors:
+        shapes = vectors.read_vectors(self.path, properties=False).shapes
+        parts = shapely.get_parts(shapely.get_parts(shapes))
+        polygons = parts[(shapely.get_dimensions(parts) == 2) & ~shapely.is_empty(parts)]
+        if not len(polygons):
+            raise MMOrbitError(f'{self.path} has no polygon. Draw the area as one.')
+        return Vectors(polygons, [])
+
+    def _place_of(self, scene: Scene) -> Georeference:
         if not scene.georeference:
             raise MMOrbitError(
                 f'{scene.name} is not georeferenced, so {self.path} has no place on it.'
@@ -97,14 +117,73 @@ class Region:
         return scene.georeference
 
 
-def search_area(
-    scene: Scene, aoi: Region | None, exclude: Region | None, buffer_pixels: float
-) -> shapely.Geometry | None:
-    """None stands for the whole scene."""
+def search_area(scene: Scene, aoi: Region | None, exclude: Region | None, buffer: float) -> Area:
+    """`buffer` is in metres. A region that misses the scene, or covers it, joins its notes."""
     if not aoi and not exclude:
-        return None
-    area = aoi.within(scene) if aoi else shapely.box(*scene.extent)
-    if exclude:
-        area = area.difference(exclude.within(scene, buffer_pixels).buffer(buffer_pixels))
-    shapely.prepare(area)
+        return Area()
+    area = Area(aoi and aoi.around(scene), exclude and exclude.around(scene, buffer), buffer)
+    if place := scene.georeference:
+        area = replace(area, to_plane=lambda pixels: ground(place, place.to_world(pixels)))
+    shapely.prepare([area.inside, area.outside])
+    frame = shapely.box(0.5, 0.5, scene.width - 0.5, scene.height - 0.5)
+    frame = shapely.transform(frame.segmentize(frame.length / 64), area.to_plane)
+    hint = ' If it should be, check its CRS, and that longitude comes first.' if place else ''
+    if aoi and not shapely.intersects(area.inside, frame):
+        scene.note(f'is not touched by the area {aoi.path}, so none of it was searched.{hint}')
+    if exclude and not shapely.dwithin(area.outside, frame, buffer):
+        scene.note(f'is not touched by the area {exclude.path}, so none of it is excluded.{hint}')
+    elif exclude and shapely.covers(area.outside, frame):
+        scene.note(f'is all within the excluded area {exclude.path}, so none of it was searched.')
     return area
+
+
+def ground(place: Georeference, degrees: np.ndarray) -> np.ndarray:
+    """Metres east and north of a scene's centre, in the stereographic projection."""
+    meridian, parallel = np.radians(place.to_world(place.centre)[0])
+    longitudes, latitudes = np.radians(degrees).T
+    towards, up = np.cos(latitudes) * np.cos(longitudes - meridian), np.sin(latitudes)
+    east = np.cos(latitudes) * np.sin(longitudes - meridian)
+    north = np.cos(parallel) * up - np.sin(parallel) * towards
+    stretch = 2 / (1 + np.sin(parallel) * up + np.cos(parallel) * towards)
+    bulge = 1 - ECCENTRICITY_SQUARED * np.sin(parallel) ** 2
+    radii = EQUATOR_RADIUS / np.sqrt(bulge) * np.array([1, (1 - ECCENTRICITY_SQUARED) / bulge])
+    return np.column_stack([east, north]) * stretch[:, None] * radii
+
+
+def _view(place: Georeference, margin: float) -> shapely.Polygon:
+    """Longitudes and latitudes that hold the scene, and all within `margin` metres of it."""
+    points = place.to_world(grid_over(place.size))
+    spare = SPARE * np.ptp(points, axis=0) + margin / MIN_DEGREE
+    (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
+    south, north = max(south - spare[1], -90), min(north + spare[1], 90)
+    reach = spare[0] / np.cos(np.radians(max(-south, north)))
+    if east - west + 2 * reach < 180:
+        return shapely.box(west - reach, south, east + reach, north)
+    return shapely.box(-180, -90 if south < -80 else south, 180, 90 if north > 80 else north)
+
+
+def _window_over(view: shapely.Polygon, place: Georeference) -> tuple[int, int, int, int]:
+    from rasterio._err import CPLE_BaseError
+
+    try:
+        seen = place.to_pixels(shapely.get_coordinates(view.segmentize(view.length / 256)))
+    except CPLE_BaseError:
+        seen = np.array([np.inf])
+    if not np.isfinite(seen).all():  # the scene lies outside the mask's projection
+        return 0, 0, 0, 0
+    bounds = np.r_[np.floor(seen.min(axis=0)), np.ceil(seen.max(axis=0))].clip(0, place.size * 2)
+    x1, y1, x2, y2 = bounds.astype(int).tolist()
+    return x1, y1, x2, y2
+
+
+def _on_ground(polygons: Vectors, place: Georeference, margin: float) -> shapely.Geometry:
+    _, shapes = polygons.near(view := _view(place, margin))
+    broken = ~shapely.is_valid(shapes)
+    shapes[broken] = shapely.make_valid(shapes[broken], method='structure', keep_collapsed=False)
+    beyond = ~shapely.contains(view, shapes)
+    shapes[beyond] = shapely.intersection(shapes[beyond], view)
+    parts = shapely.get_parts(shapes)
+    area = shapely.disjoint_subset_union_all(parts[shapely.area(parts) > 0])
+    parts = vectors.divided(shapely.get_parts(area), vectors.STRAIGHT_DEGREES)
+    area = shapely.MultiPolygon(shapely.get_parts(parts).tolist())
+    return shapely.transform(area, partial(ground, place))

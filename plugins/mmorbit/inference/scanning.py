@@ -1,11 +1,12 @@
 """Runs a network over a scene in windows, so that their seams do not show."""
 
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
-import shapely
 
 from mmorbit.inference.merging import Candidates, distinct
+from mmorbit.inference.regions import Area
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.cropping import window_over
 from mmorbit.ops.tiling import EDGE, OVERLAP, cut_sides, grid, owned_by
@@ -25,7 +26,7 @@ def scan(
     network: Network,
     side: int,
     any_size: bool,
-    area: shapely.Geometry | None,
+    area: Area,
     watch: Watcher,
 ) -> Instances:
     """Windows that miss `area` are not read. What an edge cuts is looked at again.
@@ -43,11 +44,8 @@ def scan(
         return Candidates(**vars(seen), windows=windows, owned=owned, cuts=cuts)
 
     overlap = ANY_SIZE_OVERLAP if any_size else OVERLAP
-    cores = {
-        window: core
-        for window, core in grid(scene.extent, side, overlap, snug=any_size)
-        if area is None or area.intersects(shapely.box(*core))
-    }
+    tiles = grid(scene.extent, side, overlap, snug=any_size)
+    cores = dict(compress(tiles, area.meets(np.array(tiles)[:, 1])))
     parts = []
     for window, pixels, seen in map_ahead(look, cores):
         watch(window, pixels, len(cores))

@@ -12,7 +12,8 @@ MIN_FLOOR_SHARE, FLOOR_UNDER_CLUTTER = 0.002, 6
 MIN_BLACK_SHARE, WHITE_OVER_WATER = 0.2, 8
 TILE, MIN_TILES, MAX_TILES = 16, 8, 128
 # Speckle has a long bright tail as amplitude, and a long dark one as decibels.
-MAX_DECIBEL_SKEW, SKEW_ERROR = -0.1, 0.3
+MAX_DECIBEL_SKEW, SKEW_ERROR, FILTERED_SKEW, TARGET_SKEW = -0.1, 0.3, 0.03, 1
+TARGET_SPREADS, MAX_FAINT = 5, 4  # over the clutter's mean
 DECIBELS_BY_SKEW = 4.9  # the spread of speckle over its skew, whatever the number of looks
 SPECKLE_DECIBELS = (2, 5.6)  # its spread in Sentinel-1's GRD, and in a single look
 MAX_DECIBEL_SPREAD, MAX_DECIBEL_RANGE = 8, 100
@@ -29,9 +30,17 @@ class Speckle(NamedTuple):
     skew: float = 0
     tiles: int = 0
 
-    @property
-    def in_decibels(self) -> bool:
-        return self.tiles > 0 and self.skew < MAX_DECIBEL_SKEW - SKEW_ERROR / self.tiles**0.5
+
+def in_decibels(layer: np.ndarray, speckle: Speckle) -> bool:
+    """Filtering leaves speckle no skew. Then the sign is targets that are faint and unclipped."""
+    if not speckle.tiles or speckle.skew > FILTERED_SKEW:
+        return False
+    if speckle.skew < MAX_DECIBEL_SKEW - SKEW_ERROR / speckle.tiles**0.5:
+        return True
+    targets = layer[layer > speckle.mean + TARGET_SPREADS * speckle.spread]
+    if not targets.size or (targets > 0.97 * np.iinfo(layer.dtype).max).mean() > 0.1:
+        return False
+    return bool(targets.max() < MAX_FAINT * speckle.mean)
 
 
 def speckle_of(layer: np.ndarray) -> Speckle:
@@ -51,7 +60,9 @@ def speckle_of(layer: np.ndarray) -> Speckle:
             squares = (values := values - means[:, None]) ** 2
             spreads = np.sqrt(squares.mean(axis=1))
             skews = (squares * values).mean(axis=1) / spreads**3
-            return Speckle(*np.median([means, spreads, skews], axis=1).tolist(), len(values))
+            facts = np.array([means, spreads, skews])
+            facts = facts[:, skews < TARGET_SKEW] if np.median(skews) < TARGET_SKEW else facts
+            return Speckle(*np.median(facts, axis=1).tolist(), facts.shape[1])
     return Speckle()
 
 

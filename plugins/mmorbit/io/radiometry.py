@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -25,7 +26,7 @@ CEILING = 255.0
 LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
 MAX_AMPLITUDE = 1e15  # above this is fill, such as the largest float
 MIN_INTEGER_CLUTTER = 2.0  # below this, what is measured is rounding
-DOUBTFUL_SKEW, DOUBTFUL_GREY = 0.02, 64  # filtering leaves decibels with no skew to tell them by
+DOUBTFUL_GREY = 64  # clutter as bright as this, with no skew, may be filtered decibels
 MIN_COLOUR = 3.0  # mean difference between channels; JPEG alone causes less
 
 
@@ -90,11 +91,19 @@ class Normaliser:
             return to_log_grey(values)[..., None]
         return np.dstack([np.minimum(values * np.float32(self.rule.clutter_grey), CEILING)] * 3)
 
-    def brightness(self, pixels: np.ndarray) -> np.ndarray:
-        """Linear, on some scale, as (height, width)."""
+    def linear(self, pixels: np.ndarray) -> np.ndarray:
+        """Stored values as one channel of amplitudes, or as an optical image's channels."""
         if self.rule.optical:
-            return self._optical(pixels).mean(axis=2)
-        return amplitude(pixels, self.bands, self.reading)
+            return self._optical(pixels)
+        return amplitude(pixels, self.bands, self.reading)[..., None]
+
+    def of_linear(self, width: int, height: int) -> Normaliser:
+        """For what `linear` gives, resampled to this size."""
+        other, channels = copy(self), (0, 1, 2) if self.rule.optical else (0,)
+        other.reading = Reading(channels[: 1 if self.rule.logarithmic else 3], 'amplitude')
+        other.bands = Bands()
+        other.clutter = ClutterMap(width, height, self.clutter.least, self.clutter.eight_bit)
+        return other
 
     def _optical(self, pixels: np.ndarray) -> np.ndarray:
         grey = pixels[..., list(self.reading.channels)]
@@ -257,12 +266,16 @@ def _with_units(
     units, note = _told_units(sample, bands, channel, rule, name), ''
     if units is None:
         speckle = encoding.speckle_of(sample[..., channel])
-        units = 'decibels' if speckle.in_decibels else 'amplitude'
-        if speckle.in_decibels:
+        units = 'decibels' if encoding.in_decibels(sample[..., channel], speckle) else 'amplitude'
+        if units == 'decibels':
             note = (
                 'has the speckle of decibels, and is read so. If it is not, pass --units amplitude.'
             )
-        elif sample.itemsize == 1 and speckle.skew < DOUBTFUL_SKEW and speckle.mean > DOUBTFUL_GREY:
+        elif (
+            sample.itemsize == 1
+            and speckle.skew < encoding.FILTERED_SKEW
+            and speckle.mean > DOUBTFUL_GREY
+        ):
             note = 'is read as amplitude, but may be in decibels. If so, pass --units decibels.'
     if units != 'decibels':
         return Reading(channels, units, note=note)

@@ -9,7 +9,10 @@ from mmorbit.io.radiometry import Rule
 UNFRAMED_INPUT = 1024  # for a model that takes images at any size
 # Each field, and its argument of `Pad`.
 PADDINGS = {'pad_to_square': 'pad_to_square', 'pad_size': 'size', 'pad_divisor': 'size_divisor'}
-NUMBERS = {'window': int, 'spacing': float}
+NUMBERS: dict[str, Any] = {
+    'window': int,
+    'spacing': lambda one: (float(one[0]), float(one[1])) if isinstance(one, tuple) else float(one),
+}
 Steps = list[dict[str, Any]]
 
 
@@ -23,7 +26,8 @@ class Preprocess:
         scale: In place of a size, one factor for images of any size.
         pad_first: The padding comes before the resizing.
         window: The side of the windows that large scenes are read in.
-        spacing: The metres for each pixel of a window, if the training data told.
+        spacing: The metres for each pixel of a window, if the training data told; across and
+            down, if they differ.
     """
 
     rule: Rule | None = None
@@ -38,7 +42,7 @@ class Preprocess:
     pad_value: float | tuple[float, ...] = 0
     pad_first: bool = False
     window: int | None = None
-    spacing: float | None = None
+    spacing: float | tuple[float, float] | None = None
 
     @classmethod
     def of_fields(cls, fields: Mapping[str, Any]) -> Self:
