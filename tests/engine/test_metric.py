@@ -69,3 +69,19 @@ def test_sets_that_number_their_images_alike_stay_apart():
         sample = dict(img_id=1, img_path=path, ori_shape=(9, 9), instances=true)
         metric.process({}, [sample | dict(pred_instances=found)])
     assert metric.evaluate(2)['score/AP50'] == 0
+
+
+def test_corners_are_scored_beside_the_upright_boxes():
+    metric, box = ClasswiseCocoMetric(), [0.0, 0, 10, 10]
+    metric.dataset_meta = {'classes': ('a', 'b')}
+    rising, falling = [0.0, 1, 1, 0, 10, 9, 9, 10], [0.0, 9, 9, 0, 10, 1, 1, 10]
+    true = [dict(bbox=box, bbox_label=label, corners=rising) for label in (0, 1)]
+    found = dict(bboxes=[box] * 2, labels=[0, 1], scores=[1.0, 1], corners=[rising, falling])
+    found = {key: torch.tensor(value) for key, value in found.items()}
+    metric.process({}, [dict(img_id=1, ori_shape=(9, 9), instances=true, pred_instances=found)])
+    scores = metric.evaluate(1)
+    assert [round(scores[f'score/{key}']) for key in ('AP', 'rotated_AP', 'rotated_AP50/a')] == [
+        100,
+        50,
+        100,
+    ]

@@ -21,6 +21,8 @@ CURVES = {
     'score/AP50': 'AP50',
     'score/AP': 'AP',
     'score/mask_AP': 'mask AP',
+    'score/rotated_AP50': 'rotated AP50',
+    'score/rotated_AP': 'rotated AP',
 }
 
 

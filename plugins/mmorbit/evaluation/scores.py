@@ -10,8 +10,10 @@ from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from mmorbit.ops.rotated import polygon_ious
+
 DEFAULT_THRESHOLD = 0.5
-CLASS_SCORES = ('AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP')
+CLASS_SCORES = ('AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP', 'rotated_AP50', 'rotated_AP')
 
 
 class Ranking(NamedTuple):
@@ -37,12 +39,29 @@ class Ranking(NamedTuple):
         )
 
 
+class RotatedEval(COCOeval):
+    """Matches by `corners`, or by the upright box where there are none."""
+
+    def computeIoU(self, image: int, category: int) -> np.ndarray:
+        targets = self._gts[image, category]
+        found = sorted(self._dts[image, category], key=lambda one: -one['score'])
+        if not (targets and found):
+            return np.zeros(0)
+        corners = ([_corners(one) for one in some] for some in (found, targets))
+        return polygon_ious(*corners, [target['iscrowd'] for target in targets])
+
+
+def _corners(entry: dict[str, Any]) -> list[float]:
+    x, y, width, height = entry['bbox']
+    return entry.get('corners') or [x, y, x + width, y, x + width, y + height, x, y + height]
+
+
 def evaluate(
     truth: dict[str, Any], detections: list[dict[str, Any]], kind: str = 'bbox', min_area: int = 0
 ) -> COCOeval:
     """Match COCO-style detections to a COCO set, with no cap on their number in an image.
 
-    `kind` is `bbox` or `segm`. Rankings and outcomes leave out what is under `min_area`.
+    `kind` is `bbox`, `segm` or `rotated`. Rankings and outcomes leave out what is under `min_area`.
     """
     with redirect_stdout(io.StringIO()):
         truth_index = COCO()
@@ -53,7 +72,8 @@ def evaluate(
             for target in truth['annotations']:
                 target['area'] = int(mask.area(truth_index.annToRLE(target)))
         found = truth_index.loadRes(detections) if detections else COCO()
-        evaluation = COCOeval(truth_index, found, kind)
+        matcher = RotatedEval if kind == 'rotated' else COCOeval
+        evaluation = matcher(truth_index, found, 'segm' if kind == 'segm' else 'bbox')
         evaluation.params.maxDets = [max(len(detections), 1)]
         evaluation.params.areaRng = [[area, np.inf] for area in sorted({0, min_area})]
         evaluation.evaluate()
@@ -80,6 +100,7 @@ def summarize(evaluation: COCOeval, classes: Sequence[str]) -> dict[str, float]:
     """Percentages, overall and as `AP50/<class>` for each class that has targets.
 
     `AP50` and `AP` are COCO's; `VOC_AP50` is the exact area under the precision-recall curve.
+    Rotated boxes give `rotated_AP50` and `rotated_AP` alone.
     """
     table: dict[str, dict[str, float]] = {'AP50': {}, 'AP': {}, 'VOC_AP50': {}}
     for index, (name, ranking) in enumerate(zip(classes, rank(evaluation).values(), strict=True)):
@@ -88,6 +109,8 @@ def summarize(evaluation: COCOeval, classes: Sequence[str]) -> dict[str, float]:
             table['AP50'][name] = 100 * float(precision[0].mean())
             table['AP'][name] = 100 * float(precision.mean())
             table['VOC_AP50'][name] = 100 * ranking.area
+    if isinstance(evaluation, RotatedEval):
+        table = {f'rotated_{key}': table[key] for key in ('AP50', 'AP')}
     overall = {key: sum(row.values()) / max(len(row), 1) for key, row in table.items()}
     return overall | {f'{key}/{name}': row[name] for key, row in table.items() for name in row}
 

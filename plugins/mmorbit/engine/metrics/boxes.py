@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from mmdet.evaluation import CocoMetric
 from mmdet.registry import METRICS
 from pycocotools.cocoeval import COCOeval
@@ -22,6 +23,7 @@ class ClasswiseCocoMetric(CocoMetric):
     """`AP50`, `AP` and `VOC_AP50` in percent, overall and by class, and zero when nothing is found.
 
     The truth comes from the dataset: list `instances` among `PackDetInputs`' `meta_keys`.
+    Detections with `corners` add `rotated_AP50` and `rotated_AP`, against the truth's `corners`.
 
     Args:
         choose_threshold: Also report the score `threshold` with the best F1. For validation only.
@@ -53,6 +55,8 @@ class ClasswiseCocoMetric(CocoMetric):
             }
             super().process(data_batch, [sample | scene if 'scene_shape' in sample else sample])
             self.results[-1][0]['img_path'] = sample.get('img_path')
+            if 'corners' in (found := sample['pred_instances']):
+                self.results[-1][1]['corners'] = found['corners'].cpu().numpy()
 
     def compute_metrics(self, results: list[tuple[dict, dict]]) -> dict[str, Any]:
         self.cat_ids = list(range(len(self.dataset_meta['classes'])))
@@ -64,6 +68,15 @@ class ClasswiseCocoMetric(CocoMetric):
             files = self.results2json(predictions, prefix)
             found = {kind: json.loads(Path(file).read_bytes()) for kind, file in files.items()}
         metrics = self.score(truth := {'annotations': [], **truth}, found)
+        if any('corners' in one for one in predictions):
+            true = (target.get('corners', []) for one in truths for target in one['anns'])
+            given = (row for one in predictions for row in one.get('corners', []))
+            for entry, row in zip(
+                truth['annotations'] + found['bbox'], [*true, *given], strict=True
+            ):
+                entry['corners'] = np.ravel(row).tolist()
+            rotated = evaluate(truth, found['bbox'], 'rotated')
+            metrics |= summarize(rotated, self.dataset_meta['classes'])
         return metrics | ({'targets': len(truth['annotations'])} if self.choose_threshold else {})
 
     def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:

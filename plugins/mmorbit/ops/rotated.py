@@ -1,0 +1,30 @@
+"""Rotated boxes, each as its four corners."""
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+
+def corners_around(points: ArrayLike) -> np.ndarray:
+    """The smallest rectangle that holds (n, 2) points, as (4, 2) corners in order round it."""
+    ring = shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(points)))
+    return ring[:4] if len(ring) > 2 else ring[[0, -1, -1, 0]]  # a point or a line
+
+
+def polygon_ious(first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False) -> np.ndarray:
+    """The IoU of each of `first` with each of `second`. A box's corners may be in any order.
+
+    As in COCO, one of `second` that `crowds` flags gives the share of the other that it covers.
+    """
+    ones, others = (
+        shapely.convex_hull(shapely.linestrings(np.reshape(corners, (-1, 4, 2))))
+        for corners in (first, second)
+    )
+    rows, columns = shapely.STRtree(others).query(ones)
+    shared = shapely.area(shapely.intersection(ones[rows], others[columns]))
+    beyond = shapely.area(others)[columns] - shared
+    in_crowd = np.broadcast_to(crowds, len(others))[columns]
+    union = shapely.area(ones)[rows] + np.where(in_crowd, 0, beyond)
+    ious = np.zeros((len(ones), len(others)))
+    ious[rows, columns] = shared / np.where(union > 0, union, np.inf)
+    return ious
