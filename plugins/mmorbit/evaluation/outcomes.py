@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from pycocotools import mask
 from pycocotools.cocoeval import COCOeval
+
+from mmorbit.evaluation.matching import overlaps
 
 BACKGROUND = -1
 MATCH_IOU = 0.5
@@ -45,39 +45,34 @@ def pooled_rates(matrix: np.ndarray) -> dict[str, float]:
     }
 
 
-def _shapes(entries: list[dict[str, Any]], kind: str) -> Any:
-    if kind == 'segm':  # COCOeval has turned polygons into run lengths
-        return [entry['segmentation'] for entry in entries]
-    return np.array([entry['bbox'] for entry in entries], float).reshape(-1, 4)
-
-
 def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Outcome]:
     targets = evaluation.cocoGt.imgToAnns[image]
     detections = sorted(evaluation.cocoDt.imgToAnns[image], key=lambda found: -found['score'])
-    crowds = np.array([target['iscrowd'] for target in targets], bool)
     min_area = evaluation.params.areaRng[-1][0]
-    ignored = crowds | np.array([target['area'] < min_area for target in targets], bool)
-    shapes = (_shapes(some, evaluation.params.iouType) for some in (detections, targets))
-    overlaps = np.reshape(mask.iou(*shapes, crowds.tolist()), (len(detections), len(targets)))
-    truths = np.array([target['category_id'] for target in targets])
-    waiting = [row for row, found in enumerate(detections) if found['score'] >= threshold]
-    free = ~ignored
+    ignored = {n for n, one in enumerate(targets) if one['iscrowd'] or one['area'] < min_area}
+    reached = overlaps(detections, targets, evaluation.params.iouType, MATCH_IOU)
+    waiting = {row: one for row, one in enumerate(detections) if one['score'] >= threshold}
+    free = {column: one for column, one in enumerate(targets) if column not in ignored}
     for same_class in (True, False):  # a right name wins over a wrong one that scores higher
-        for row in list(waiting):
-            found = detections[row]
-            eligible = overlaps[row] * free * ((truths == found['category_id']) == same_class)
-            if eligible.max(initial=0) >= MATCH_IOU:
-                free[column := eligible.argmax()] = False
-                waiting.remove(row)
-                box, truth = targets[column]['bbox'], int(truths[column])
+        for row, found in list(waiting.items()):
+            eligible = [
+                column
+                for column in reached[row]
+                if column in free
+                and (free[column]['category_id'] == found['category_id']) == same_class
+            ]
+            if eligible:
+                target = free.pop(max(eligible, key=reached[row].__getitem__))
+                del waiting[row]
+                box, truth = target['bbox'], target['category_id']
                 yield Outcome(image, box, truth, found['category_id'], found['score'])
-    for row in waiting:
-        found = detections[row]
-        if overlaps[row, ignored].max(initial=0) < MATCH_IOU and found['area'] >= min_area:
+    for row, found in waiting.items():
+        if ignored.isdisjoint(reached[row]) and found['area'] >= min_area:
             yield Outcome(
                 image, list(found['bbox']), BACKGROUND, found['category_id'], found['score']
             )
-    for column in np.flatnonzero(free):
-        near = np.flatnonzero(overlaps[:, column] >= MATCH_IOU)
-        score = detections[near[0]]['score'] if len(near) else 0.0
-        yield Outcome(image, targets[column]['bbox'], int(truths[column]), BACKGROUND, score)
+    ranked = zip(reversed(detections), reversed(reached), strict=True)
+    best = {column: found['score'] for found, columns in ranked for column in columns}
+    for column, target in free.items():
+        score = best.get(column, 0.0)
+        yield Outcome(image, target['bbox'], target['category_id'], BACKGROUND, score)

@@ -10,7 +10,8 @@ from pycocotools import mask
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from mmorbit.ops.rotated import polygon_ious
+from mmorbit.evaluation.matching import Entries, SparseCOCOeval
+from mmorbit.ops.rotated import touching_ious
 
 DEFAULT_THRESHOLD = 0.5
 CLASS_SCORES = ('AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP', 'rotated_AP50', 'rotated_AP')
@@ -39,16 +40,16 @@ class Ranking(NamedTuple):
         )
 
 
-class RotatedEval(COCOeval):
+class RotatedEval(SparseCOCOeval):
     """Matches by `corners`, or by the upright box where there are none."""
 
-    def computeIoU(self, image: int, category: int) -> np.ndarray:
-        targets = self._gts[image, category]
-        found = sorted(self._dts[image, category], key=lambda one: -one['score'])
-        if not (targets and found):
-            return np.zeros(0)
-        corners = ([_corners(one) for one in some] for some in (found, targets))
-        return polygon_ious(*corners, [target['iscrowd'] for target in targets])
+    def overlaps(self, ranked: Entries, targets: Entries) -> list[dict[int, float]]:
+        reached: list[dict[int, float]] = [{} for _ in ranked]
+        corners = ([_corners(one) for one in some] for some in (ranked, targets))
+        pairs = touching_ious(*corners, [target['iscrowd'] for target in targets])
+        for row, column, iou in zip(*(some.tolist() for some in pairs), strict=True):
+            reached[row][column] = iou
+        return reached
 
 
 def _corners(entry: dict[str, Any]) -> list[float]:
@@ -72,7 +73,7 @@ def evaluate(
             for target in truth['annotations']:
                 target['area'] = int(mask.area(truth_index.annToRLE(target)))
         found = truth_index.loadRes(detections) if detections else COCO()
-        matcher = RotatedEval if kind == 'rotated' else COCOeval
+        matcher = RotatedEval if kind == 'rotated' else SparseCOCOeval
         evaluation = matcher(truth_index, found, 'segm' if kind == 'segm' else 'bbox')
         evaluation.params.maxDets = [max(len(detections), 1)]
         evaluation.params.areaRng = [[area, np.inf] for area in sorted({0, min_area})]

@@ -2,18 +2,17 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageDraw, ImageFilter
+
+from mmorbit.ops.captions import Captions
 
 COLOURS = (
     '#ffd23f', '#3fd0ff', '#ff6b8b', '#6bff95', '#c792ff',
     '#ff9f40', '#f5f5f5', '#7f9cff', '#c6ff3f', '#ff7bf2',
 )  # fmt: skip
 LEGIBLE_SIDE = 512
-
-font_of = cache(ImageFont.load_default)
 
 
 def draw_boxes(
@@ -35,14 +34,14 @@ def draw_boxes(
     for mask, label in zip(masks, labels, strict=False):
         inside = Image.fromarray(np.asarray(mask, bool)).resize(size).convert('L')
         canvas.paste(COLOURS[label % len(COLOURS)], mask=inside.filter(ImageFilter.FIND_EDGES))
-    pen, font = ImageDraw.Draw(canvas), font_of(15)
-    for index, ((x1, y1, x2, y2), label) in enumerate(zip(boxes * zoom, labels, strict=True)):
-        colour = COLOURS[label % len(COLOURS)]
-        pen.rectangle((x1, y1, x2, y2), outline=colour, width=2 if captions else 1)
-        if captions:
-            left = max(min(x1, canvas.width - font.getlength(captions[index])), 0)
-            corner = (left, max(y1 - 19, 0))
-            pen.text(corner, captions[index], colour, font, stroke_width=2, stroke_fill='black')
+    pen, colours = ImageDraw.Draw(canvas), [COLOURS[label % len(COLOURS)] for label in labels]
+    marks = (boxes * zoom).tolist()
+    for box, colour in zip(marks, colours, strict=True):
+        pen.rectangle(box, outline=colour, width=2 if captions else 1)
+    if captions:
+        writer = Captions(canvas, 15)
+        for caption, box, colour in zip(captions, marks, colours, strict=True):
+            writer.write(caption, box, colour)
     return canvas
 
 

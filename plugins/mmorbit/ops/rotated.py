@@ -16,6 +16,16 @@ def polygon_ious(first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False)
 
     As in COCO, one of `second` that `crowds` flags gives the share of the other that it covers.
     """
+    rows, columns, touching = touching_ious(first, second, crowds)
+    ious = np.zeros((np.size(first) // 8, np.size(second) // 8))
+    ious[rows, columns] = touching
+    return ious
+
+
+def touching_ious(
+    first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rows, columns and values of `polygon_ious` where the boxes' bounds meet."""
     ones, others = (
         shapely.convex_hull(shapely.linestrings(np.reshape(corners, (-1, 4, 2))))
         for corners in (first, second)
@@ -25,6 +35,4 @@ def polygon_ious(first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False)
     beyond = shapely.area(others)[columns] - shared
     in_crowd = np.broadcast_to(crowds, len(others))[columns]
     union = shapely.area(ones)[rows] + np.where(in_crowd, 0, beyond)
-    ious = np.zeros((len(ones), len(others)))
-    ious[rows, columns] = shared / np.where(union > 0, union, np.inf)
-    return ious
+    return rows, columns, shared / np.where(union > 0, union, np.inf)

@@ -7,8 +7,9 @@ from PIL import Image, ImageDraw
 
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
+from mmorbit.ops.captions import shortened
 from mmorbit.ops.cropping import widened
-from mmorbit.ops.drawing import draw_boxes, font_of
+from mmorbit.ops.drawing import draw_boxes
 from mmorbit.structures import Window
 
 OVERVIEW_SIDE, MIN_MARK, MAX_CAPTIONS = 2048, 6, 50
@@ -32,7 +33,8 @@ class Overview:
         boxes = np.reshape([one.box for one in found], (-1, 4)) * self.zoom
         spare = (MIN_MARK - boxes[:, 2:] + boxes[:, :2]).clip(min=0) / 2
         labels = [classes.index(one.label) for one in found]
-        captions = [_caption(one) for one in found] if len(found) <= MAX_CAPTIONS else []
+        captioned = found if len(found) <= MAX_CAPTIONS else []
+        captions = [f'{one.label} {one.score:.2f}' for one in captioned]
         outlined = found if self.zoom > 0.25 else []
         masks = (mask.within(self.scene.extent) for one in outlined if (mask := one.placed_mask))
         marks = boxes + np.hstack([-spare, spare])
@@ -48,7 +50,7 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
     """In the order of the tables; of very many, the last, which are the least sure."""
     shown = found[-MAX_CROPS:]
     size = (CROP * min(len(shown), COLUMNS), (CROP + CAPTION) * -(-len(shown) // COLUMNS))
-    sheet, font = Image.new('RGB', size), font_of(13)
+    sheet = Image.new('RGB', size)
     for number, one in enumerate(shown):
         box = np.array(one.box)
         reach = max(0.7 * max(box[2:] - box[:2]), 16)
@@ -61,15 +63,12 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
         x, y = CROP * (number % COLUMNS), (CROP + CAPTION) * (number // COLUMNS)
         sheet.paste(draw_boxes(crop, inside, [label], min_side=0, masks=masks), (x, y + CAPTION))
         place = '{:.0f}, {:.0f}'.format(*one.centre)
-        ImageDraw.Draw(sheet).text((x + 2, y + 2), _caption(one), 'white', font)
+        caption, font = shortened(one.label, f' {one.score:.2f}', 13, CROP - 6)
+        ImageDraw.Draw(sheet).text((x + 2, y + 2), caption, 'white', font)
         ImageDraw.Draw(sheet).text(
             (x + 2, y + CROP), place, 'white', font, stroke_width=1, stroke_fill='black'
         )
     return sheet
-
-
-def _caption(found: Detection) -> str:
-    return f'{found.label} {found.score:.2f}'
 
 
 def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:
