@@ -44,6 +44,7 @@ test_dataloader = dict(
 )
 
 optim_wrapper = dict(optimizer=dict(type='ConvMuon', lr=0.01))
+default_hooks = dict(two_cores=dict(type='TwoCoreHook'))
 ample_targets = 1000  # with fewer, --data raises the weight decay in proportion
 transfer_rate = 4  # for --from a model of other classes: trained weights are larger, and move less
 auto_scale_lr = dict(enable=False, base_batch_size=3)

@@ -1,11 +1,12 @@
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
 from torch import nn
 
-from mmorbit.engine.avx2_convolution import speed_up_gradients
+from mmorbit.engine.avx2_convolution import speed_up_gradients, weight_gradients_on
 
 
 @pytest.fixture(autouse=True)
@@ -46,3 +47,21 @@ def test_an_empty_batch_has_no_gradient():
 def test_other_convolutions_are_left_alone(options):
     speed_up_gradients(layer := nn.Conv2d(4, 4, 3, **options))
     assert type(layer) is nn.Conv2d
+
+
+def test_a_second_thread_gives_the_same_gradients(monkeypatch):
+    monkeypatch.setattr('torch.backends.cpu.get_cpu_capability', lambda: 'AVX2')
+    torch.manual_seed(0)
+    twice = nn.Conv2d(8, 8, 3, padding=1)
+    plain = nn.Sequential(nn.Conv2d(3, 8, 3, stride=2), nn.ReLU(), twice, nn.ReLU(), twice)
+    speed_up_gradients(ours := copy.deepcopy(plain))
+    threads = torch.get_num_threads()
+    with ThreadPoolExecutor(1) as second:
+        for images in torch.randn(2, 4, 3, 21, 30):  # they add up
+            plain(images).square().mean().backward()
+            loss = ours(images).square().mean()
+            with weight_gradients_on(second, ours):
+                loss.backward()
+    for one, other in zip(ours.parameters(), plain.parameters(), strict=True):
+        torch.testing.assert_close(one.grad, other.grad)
+    assert torch.get_num_threads() == threads

@@ -14,6 +14,7 @@ from mmorbit.engine.progress import ProgressHook
 from mmorbit.engine.report_hook import TrainingReportHook
 from mmorbit.engine.scenes import SceneHook
 from mmorbit.engine.tuned_path import TunedPathHook
+from mmorbit.engine.two_cores import TwoCoreHook
 from mmorbit.engine.val_loss import ValLossHook
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     'SceneHook',
     'TrainingReportHook',
     'TunedPathHook',
+    'TwoCoreHook',
     'ValLossHook',
     'native_amp_optim_wrapper',
 ]

@@ -1,10 +1,16 @@
 """Weight gradients for processors without AVX-512, where oneDNN's channels-last ones are slow."""
 
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from mmorbit.engine.precision import torch_threads
 
 PATCHES_AT_ONCE = 512  # a thread's share of them stays in its cache
 
@@ -26,35 +32,62 @@ def speed_up_gradients(model: nn.Module) -> None:
             module.__class__ = Conv2d
 
 
+@contextmanager
+def weight_gradients_on(second: Executor, model: nn.Module) -> Iterator[None]:
+    """A backward pass within it leaves those to another thread. They are in place at its end."""
+    layers, jobs = [module for module in model.modules() if isinstance(module, Conv2d)], []
+
+    def defer(layer: nn.Module, work: Any) -> None:
+        jobs.append((layer.weight, work, second.submit(work)))
+
+    with torch_threads(1 if layers else torch.get_num_threads()):
+        for layer in layers:
+            layer.defer = partial(defer, layer)
+        try:
+            yield
+        finally:
+            for layer in layers:
+                del layer.defer
+        for weight, work, job in reversed(jobs):  # this thread takes what the other has not begun
+            gradient = work() if job.cancel() else job.result()
+            weight.grad = gradient if weight.grad is None else weight.grad + gradient
+
+
 class Conv2d(nn.Conv2d):
     """Keeps its base's name, by which mmengine picks the layers to initialize."""
 
     def forward(self, features: Tensor) -> Tensor:
         if features.ndim < 4 or torch.is_autocast_enabled('cpu') or not torch.is_grad_enabled():
             return super().forward(features)
-        return _Convolution.apply(features, self.weight, self.bias, self.stride, self.padding)
+        return _Convolution.apply(features, self.weight, self.bias, self)
+
+    def defer(self, work: Any) -> Tensor | None:
+        """The weight's gradient, unless `weight_gradients_on` sees to it."""
+        return work()
 
 
 class _Convolution(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor | None, stride: Pair, padding: Pair
+        ctx: Any, features: Tensor, weight: Tensor, bias: Tensor | None, layer: Conv2d
     ) -> Tensor:
         ctx.save_for_backward(features, weight)
-        ctx.geometry = stride, padding
-        return functional.conv2d(features, weight, bias, stride, padding)
+        ctx.layer, ctx.geometry = layer, (layer.stride, layer.padding)
+        return functional.conv2d(features, weight, bias, *ctx.geometry)
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         (features, weight), (gradient,), wanted = ctx.saved_tensors, gradients, ctx.needs_input_grad
+        work = partial(_of_weight, features, weight, gradient, *ctx.geometry)
+        of_weight = ctx.layer.defer(work) if wanted[1] else None
         of_features, _, _ = torch.ops.aten.convolution_backward(
             gradient, features, weight, None, *ctx.geometry, (1, 1), False, (0, 0), 1,
             (wanted[0], False, False),
         )  # fmt: skip
-        of_weight = _of_weight(features, weight, gradient, *ctx.geometry) if wanted[1] else None
-        return of_features, of_weight, gradient.sum((0, 2, 3)) if wanted[2] else None, None, None
+        return of_features, of_weight, gradient.sum((0, 2, 3)) if wanted[2] else None, None
 
 
+@torch.no_grad()
 def _of_weight(
     features: Tensor, weight: Tensor, gradient: Tensor, stride: Pair, padding: Pair
 ) -> Tensor:

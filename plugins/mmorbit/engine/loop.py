@@ -84,7 +84,10 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
         self.runner.call_hook('before_train_epoch')
         self.runner.model.train()
         length = len(self.dataloader)
-        for index, batch in islice(enumerate(self.dataloader), self._iter % length, None):
+        self._batches = islice(enumerate(self.dataloader), self._iter % length, None)
+        self._ahead: tuple[int, Any] | None = None
+        while numbered := self.load_ahead():
+            self._ahead = None
             self._interrupted, fits = _agreed(
                 (self._asked_to_stop.is_set(), self.budget.fits_a_step())
             )
@@ -93,11 +96,16 @@ class BudgetedTrainLoop(EpochBasedTrainLoop):
                 if self.stretched and not self._interrupted:
                     self._move_to(self._max_iters)
                 return
-            self.run_iter(index, batch)
+            self.run_iter(*numbered)
         self.runner.call_hook('after_train_epoch')
         self._epoch += 1
         self._allow_another_epoch()
         self._paused_at = time.monotonic()
+
+    def load_ahead(self) -> tuple[int, Any] | None:
+        """The epoch's next batch and its number. A hook may ask for it during the step before."""
+        self._ahead = self._ahead or next(self._batches, None)
+        return self._ahead
 
     def run_iter(self, idx: int, data_batch: Any) -> None:
         torch.manual_seed(hash((self.runner.seed, get_rank(), self._iter)))

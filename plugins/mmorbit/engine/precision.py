@@ -28,6 +28,17 @@ def native_precision(device: str | None = None) -> torch.dtype:
     return torch.float32
 
 
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """A thread that starts within it keeps that count."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 class Bfloat16OptimWrapper(OptimWrapper):
     """bfloat16 has float32's range, so it needs no loss scaling."""
 
