@@ -2,9 +2,12 @@ import argparse
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 from mmdet.registry import DATASETS, MODELS
+from PIL import Image
 
+from draw_curves import draw
 from mmorbit.autoconfig.loading import load_config
 from mmorbit.autoconfig.options import Options
 from mmorbit.autoconfig.training import Wishes, prepare_training
@@ -45,6 +48,25 @@ def test_a_baseline_has_a_loss_on_a_few_mstar_chips(name, mstar_tree):
     model.neck.init_weights()  # SSD's L2Norm is built on uninitialized memory
     batch = model.data_preprocessor({key: [samples[0][key]] for key in samples[0]})
     assert model.parse_losses(model(**batch, mode='loss'))[0] > 0
+
+
+def test_go_gives_a_few_images_of_each_class_by_its_draw():
+    def names(**chosen):
+        images = DATASETS.build(
+            dict(type='GODataset', split='train', train_images=12, test_images=1, **chosen)
+        )
+        return {one['img_path']: one['instances'][0]['bbox_label'] for one in images}
+
+    few = names(per_class=1)
+    assert sorted(few.values()) == [0, 1, 2] and few.items() < names().items()
+    assert few == names(per_class=1) != names(per_class=1, draw=1)
+
+
+def test_curves_are_drawn_from_a_run_folder(tiny_run, tmp_path):
+    draw([tiny_run], tmp_path / 'curves.png')
+    pixels = np.array(Image.open(tmp_path / 'curves.png').convert('RGB'))
+    halves = np.hsplit((pixels == (31, 119, 180)).all(axis=2), 2)  # matplotlib's first colour
+    assert all(half.sum() > 20 for half in halves)
 
 
 def test_a_plan_goes_on_where_it_stopped(tiny_config, tmp_path):

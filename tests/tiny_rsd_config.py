@@ -18,7 +18,7 @@ model = dict(
 train_dataloader = _base_.train_dataloader
 val_dataloader = _base_.val_dataloader
 test_dataloader = _base_.test_dataloader
-train_dataloader.update(num_workers=0, persistent_workers=False)
+train_dataloader.update(batch_size=2, num_workers=0, persistent_workers=False)
 train_dataloader.sampler.samples = 8
 train_dataloader.dataset.pipeline[3].scale = (96, 96)
 val_dataloader.dataset.pipeline[1].scale = (96, 96)

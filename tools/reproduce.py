@@ -14,7 +14,7 @@ def main() -> None:
     add('table', choices=[*plans.PLANS, 'table4'])
     add('--mstar', type=Path, metavar='FOLDER', help='its chips; without them, only GO is run')
     add('--minutes', type=float, default=60, help="for each of table3's runs")
-    add('--seeds', type=int, default=3, help='for figure8')
+    add('--seeds', type=int, default=3, help='for figure8 and small_samples')
     add('--out', type=Path, default='docs/reproduction', help='for rows, tables and charts')
     add('--work-dir', type=Path, default='work_dirs/reproduction')
     add('--cfg-options', nargs='+', default=[], metavar='KEY=VALUE', help='for every run')

@@ -1,4 +1,4 @@
-# mmdet's Mask R-CNN, with the RSD paper's losses, data and schedule.
+# mmdet's Mask R-CNN, with the RSD paper's losses, data and optimizer.
 _base_ = [
     'mmdet::_base_/models/mask-rcnn_r50_fpn.py',
     '../_base_/datasets/spacecraft.py',

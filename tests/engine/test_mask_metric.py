@@ -59,6 +59,13 @@ def test_counts_worked_by_hand():
     assert (scores['precision'], scores['recall'], scores['F1']) == (0.25, 0.25, 0.25)
 
 
+def test_a_hit_counts_at_its_targets_size_and_a_false_alarm_at_its_own():
+    medium, small = block(0, 0, 32, 32), block(40, 0, 8, 8)
+    found = [(block(0, 0, 32, 20), 0, 1), (small, 0, 1), (block(40, 40, 8, 8), 0, 1)]
+    scores = score([([(medium, 0), (small, 0)], found)], MaskF1Metric(threshold=0.5))
+    assert (scores['F1_small'], scores['F1_medium']) == (2 / 3, 1) and 'F1_large' not in scores
+
+
 @pytest.mark.parametrize('seed', range(3))
 def test_against_mmdets_mask_ap_and_a_search_of_thresholds(seed):
     rng, images = np.random.default_rng(seed), []

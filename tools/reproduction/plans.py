@@ -19,7 +19,7 @@ class Plan(NamedTuple):
 
     entries: tuple[Entry, ...]
     timed: bool
-    mstar_chips: int | None = None  # of each class
+    per_class: tuple[int | None, int | None] = (None, None)  # training images, for `DATASETS`
 
 
 PLANS = {
@@ -44,6 +44,17 @@ PLANS = {
             Entry('Residual, moves, ratios, saliency', 'residual_ratios_saliency', (99.50, 98.40)),
         ),
         timed=False,
-        mstar_chips=20,
+        per_class=(None, 20),
+    ),
+    # The paper claims the ratios and saliency for small samples, and for the thin cylinder.
+    'small_samples': Plan(
+        (
+            Entry('Neither', 'residual_moves', (None, None)),
+            Entry('Ratios', 'residual_ratios', (None, None)),
+            Entry('Saliency', 'residual_saliency', (None, None)),
+            Entry('Both', 'residual_ratios_saliency', (None, None)),
+        ),
+        timed=False,
+        per_class=(7, 5),
     ),
 }

@@ -24,14 +24,17 @@ def present(plan: Plan, rows: list[Row], stem: Path) -> None:
                 line.append(_spread([run['classes']['cylinder'] for run in runs]))
             line.append(f'{paper:.2f}' if paper else '')
             panel.plot(scores, [place] * len(scores), 'oC0', label='a run')
-            panel.plot([paper or np.nan], [place], 'xC1', label='the paper')
+            if paper:
+                panel.plot([paper], [place], 'xC1', label='the paper')
             panel.set(title=data, xlabel='mAP')
         lines.append(line)
     panels[0].set_yticks(range(len(lines)), [line[0] for line in lines])
     panels[0].invert_yaxis()
     figure.legend(handles=panels[0].lines[:2], loc='outside lower center', ncols=2)
     figure.savefig(stem.with_suffix('.png'))
-    write_table(stem.with_suffix('.md'), HEADINGS, lines)
+    filled = [column for column in zip(HEADINGS, *lines, strict=True) if any(column[1:])]
+    headings, *cells = zip(*filled, strict=True)
+    write_table(stem.with_suffix('.md'), headings, cells)
 
 
 def write_table(path: Path, headings: Sequence[str], lines: Iterable[Sequence[object]]) -> None:

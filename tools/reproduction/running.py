@@ -60,8 +60,10 @@ def _train_and_test(
     if data == 'MSTAR':
         config = entry.mstar_config or config
         shared += ['--data', options.mstar]
-        chips = {'per_class': plan.mstar_chips, 'draw': seed} if plan.mstar_chips else {}
-        settings += [f'train_dataloader.dataset.{key}={chips[key]}' for key in chips]
+    if count := plan.per_class[DATASETS.index(data)]:
+        settings += [
+            f'train_dataloader.dataset.{one}' for one in (f'per_class={count}', f'draw={seed}')
+        ]
     shared += ['--cfg-options', *settings]
     # A timed run starts afresh, since a resumed one would get its minutes twice.
     length = f'--max-minutes={options.minutes}' if plan.timed else '--resume'

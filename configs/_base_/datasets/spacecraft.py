@@ -12,7 +12,7 @@ train_pipeline = [load, labels, dict(type='RandomFlip', prob=0.5), resize, pack]
 test_pipeline = [load, resize, pack]
 
 train_dataloader = dict(
-    batch_size=2,
+    batch_size=4,
     sampler=dict(type='FixedLengthSampler', samples=1000),
     dataset=dict(**dataset, split='train', pipeline=train_pipeline),
 )

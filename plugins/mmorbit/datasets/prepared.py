@@ -24,12 +24,18 @@ Split = Literal['train', 'val', 'test']
 
 
 class PreparedDataset(SeededByDraw, CocoDataset):
-    """With `lazy_init=True`, as `DetInferencer` builds it, no file is touched."""
+    """With `lazy_init=True`, as `DetInferencer` builds it, no file is touched.
+
+    `per_class` keeps that many images of each class, which `draw` seeds the choice of. An image
+    counts for the class of its first target.
+    """
 
     labels_prefix = ''
 
-    def __init__(self, split: Split, **kwargs: Any) -> None:
-        self.split = split
+    def __init__(
+        self, split: Split, per_class: int | None = None, draw: int = 0, **kwargs: Any
+    ) -> None:
+        self.split, self.per_class, self.draw = split, per_class, draw
         super().__init__(**kwargs)
 
     def prepare(self) -> Path:
@@ -40,7 +46,13 @@ class PreparedDataset(SeededByDraw, CocoDataset):
         self.ann_file = str(folder / f'{self.labels_prefix}{self.split}.json')
         self.data_prefix = {'img': str(folder)}
         with redirect_stdout(io.StringIO()):  # pycocotools narrates its work
-            return super().load_data_list()
+            images = super().load_data_list()
+        if self.per_class is None:
+            return images
+        labelled = [image for image in images if image['instances']]
+        return draw_from_each(
+            labelled, lambda image: image['instances'][0]['bbox_label'], self.per_class, self.draw
+        )
 
 
 @DATASETS.register_module()
@@ -61,23 +73,14 @@ class GODataset(PreparedDataset):
 
 @DATASETS.register_module()
 class MSTARDataset(PreparedDataset):
-    """The MSTAR chips under `data_root`; `metainfo=dict(classes=...)` picks other vehicles.
-
-    `per_class` keeps that many chips of each class, which `draw` seeds the choice of.
-    """
+    """The MSTAR chips under `data_root`; `metainfo=dict(classes=...)` picks other vehicles."""
 
     METAINFO: ClassVar = {'classes': ('2S1', 'D7', 'T62')}
 
     def __init__(
-        self,
-        train_depression: int = 15,
-        test_depression: int = 17,
-        per_class: int | None = None,
-        draw: int = 0,
-        **kwargs: Any,
+        self, train_depression: int = 15, test_depression: int = 17, **kwargs: Any
     ) -> None:
         self.depressions = (train_depression, test_depression)
-        self.per_class, self.draw = per_class, draw
         super().__init__(**kwargs)
 
     def prepare(self) -> Path:
@@ -85,14 +88,6 @@ class MSTARDataset(PreparedDataset):
             raise MMOrbitError('This config needs the MSTAR chips. Pass their folder with --data.')
         root = Path(self.data_root).expanduser()
         return mstar_folder(root, self.metainfo['classes'], *self.depressions)
-
-    def load_data_list(self) -> list[dict[str, Any]]:
-        chips = super().load_data_list()
-        if self.per_class is None:
-            return chips
-        return draw_from_each(
-            chips, lambda chip: chip['instances'][0]['bbox_label'], self.per_class, self.draw
-        )
 
 
 @DATASETS.register_module()

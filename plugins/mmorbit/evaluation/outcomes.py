@@ -14,13 +14,17 @@ MATCH_IOU = 0.5
 
 @dataclass(frozen=True)
 class Outcome:
-    """`box` is (x, y, width, height). A missed target's `score` is the best that it was given."""
+    """`box` is (x, y, width, height). A missed target's `score` is the best that it was given.
+
+    `box` and `area` are the target's, if there is one.
+    """
 
     image_id: int
     box: list[float]
     truth: int
     found: int
     score: float
+    area: float
 
 
 def outcomes(evaluation: COCOeval, threshold: float) -> list[Outcome]:
@@ -65,14 +69,15 @@ def _of_image(evaluation: COCOeval, image: int, threshold: float) -> Iterator[Ou
                 target = free.pop(max(eligible, key=reached[row].__getitem__))
                 del waiting[row]
                 box, truth = target['bbox'], target['category_id']
-                yield Outcome(image, box, truth, found['category_id'], found['score'])
+                yield Outcome(
+                    image, box, truth, found['category_id'], found['score'], target['area']
+                )
     for row, found in waiting.items():
         if ignored.isdisjoint(reached[row]) and found['area'] >= min_area:
-            yield Outcome(
-                image, list(found['bbox']), BACKGROUND, found['category_id'], found['score']
-            )
+            box, label = list(found['bbox']), found['category_id']
+            yield Outcome(image, box, BACKGROUND, label, found['score'], found['area'])
     ranked = zip(reversed(detections), reversed(reached), strict=True)
     best = {column: found['score'] for found, columns in ranked for column in columns}
     for column, target in free.items():
-        score = best.get(column, 0.0)
-        yield Outcome(image, target['bbox'], target['category_id'], BACKGROUND, score)
+        truth, score = target['category_id'], best.get(column, 0.0)
+        yield Outcome(image, target['bbox'], truth, BACKGROUND, score, target['area'])

@@ -1,5 +1,6 @@
 """Precision, recall and F1 of instance masks."""
 
+import math
 from typing import Any
 
 from mmdet.registry import METRICS
@@ -11,6 +12,7 @@ from mmorbit.evaluation.outcomes import confusion_matrix, outcomes, pooled_rates
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD, best_threshold, evaluate, summarize
 
 MODEL_THRESHOLD = 'model_threshold'  # the message hub's entry for that of the loaded weights
+AREAS = {'small': (0, 32**2), 'medium': (32**2, 96**2), 'large': (96**2, math.inf)}  # COCO's
 
 
 @METRICS.register_module()
@@ -18,7 +20,8 @@ class MaskF1Metric(ClasswiseCocoMetric):
     """Adds `mask_AP`, `mask_AP50`, `precision`, `recall`, `F1` and `confusion` to the box scores.
 
     A match is the same class at mask IoU 0.5, and counts are pooled over the classes. `confusion`
-    has the truth by row and detections by column, with the background last in both.
+    has the truth by row and detections by column, with the background last in both. `F1_small`,
+    `F1_medium` and `F1_large` are for those of COCO's sizes that occur.
 
     Args:
         threshold: The least score that counts, unless `choose_threshold` is set. By default it is
@@ -46,7 +49,11 @@ class MaskF1Metric(ClasswiseCocoMetric):
         if threshold is None:
             hub = MessageHub.get_current_instance()
             threshold = hub.get_info(MODEL_THRESHOLD, DEFAULT_THRESHOLD)
-        matrix = confusion_matrix(outcomes(masks, threshold), len(classes))
+        results = outcomes(masks, threshold)
+        for size, (low, high) in AREAS.items():
+            if some := [one for one in results if low <= one.area < high]:
+                metrics[f'F1_{size}'] = pooled_rates(confusion_matrix(some, len(classes)))['F1']
+        matrix = confusion_matrix(results, len(classes))
         return (
             metrics | pooled_rates(matrix) | {'threshold': threshold, 'confusion': matrix.tolist()}
         )
