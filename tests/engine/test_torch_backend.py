@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from mmdet.apis import inference_detector, init_detector
 from mmdet.registry import DATASETS
+from PIL import Image
 from rasterio import Affine
 
 import mmorbit
@@ -31,4 +32,5 @@ def test_training_notes_the_ground_that_a_window_covers(sea, geotiff):
     images = [LabelledImage(str(scene), 400, 300, ())]
     assert window_spacing(images, 100) == pytest.approx(2, rel=1e-3)
     assert window_spacing(images, 800) == pytest.approx(1, rel=1e-3)  # enlarged to fit
-    assert window_spacing([LabelledImage('chip.jpg', 9, 9, ())], 100) is None
+    Image.new('L', (9, 9)).save(chip := scene.with_name('chip.jpg'))
+    assert window_spacing([LabelledImage(str(chip), 9, 9, ())], 100) is None

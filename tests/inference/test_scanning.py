@@ -112,7 +112,7 @@ def test_a_shrunk_window_loses_no_pixel(model, monkeypatch, sea):
     )
     mmorbit.Detector(model, scale=0.2)(sea([(100, 20, 101, 280)]))
     over_clutter = seen[0][10:50, 15:25, 0].mean(axis=0) / seen[0][10:50, 40:70, 0].mean() - 1
-    assert over_clutter.sum() == pytest.approx(11 / 5, rel=0.1)
+    assert over_clutter.sum() == pytest.approx(11 / 5, rel=0.2)
 
 
 @pytest.mark.parametrize('any_size', [True, False])

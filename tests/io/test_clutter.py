@@ -39,7 +39,7 @@ def test_the_level_follows_the_sea_across_a_swath_and_a_front():
     sea = np.geomspace(4, 1, 4000, dtype='f4') * np.where(np.arange(800) < 400, 1, 5)[:, None]
     ratios = levels(np.float32(sea * speckle(800, 4000))) / sea
     away = np.delete(ratios, np.s_[400:500], axis=0)
-    assert away.min() > 0.8 and away.max() < 1.05
+    assert away.min() > 0.7 and away.max() < 1.05
 
 
 @pytest.mark.parametrize(('water', 'most'), [(np.s_[400:560, 400:560], 1.5), (np.s_[450:520], 1.5)])

@@ -7,7 +7,6 @@ import shapely
 
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
-from mmorbit.ops.cropping import widened
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
@@ -27,8 +26,9 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
         axes = np.array([*map(_sides_of, outlines, to_ground, strict=True)])
     else:
         spreads = np.empty((len(found), 2, 2))
+        windows = np.c_[np.floor(boxes[:, :2]), np.ceil(boxes[:, 2:])].clip(0, scene.extent[2:] * 2)
         for number in np.argsort(centres[:, 1]):  # from the top down, while the blocks are cached
-            stored = scene.product.read(widened(boxes[number], 0, scene.extent))
+            stored = scene.product.read(tuple(windows[number].astype(int).tolist()))
             spreads[number] = _spread_of(scene.normaliser.linear(stored).sum(axis=2))
         axes = _ellipses(spreads, boxes[:, 2:] - boxes[:, :2], to_ground)
         outlines = shapely.polygons(centres[:, None] + CORNERS @ axes @ np.linalg.inv(to_ground).mT)

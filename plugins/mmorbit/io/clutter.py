@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from mmorbit.structures import Window
 
 BLOCK = 32  # pixels; the lengths below are in blocks
-SPAN, STRIDE, MARGIN = 16, 2, 3
+SPAN, STRIDE, MARGIN = 16, 4, 3
 QUIETEST_BLOCKS = 10  # per cent; so the level is the water's even if most of a span is land
 NARROW_REACH, MAX_OVER_DARKEST = 3, 1.5  # a river is under a tenth of any span
 SURFACE_REACH, EVENNESS, MAX_UNDER_SURFACE = 2, 1.25, 1.25
@@ -110,7 +110,7 @@ def _between(first: int, last: int, count: int) -> tuple[np.ndarray, np.ndarray]
 
 def _span_starts(blocks: np.ndarray, count: int) -> np.ndarray:
     """A span keeps within the scene, so a chip has only one."""
-    return ((blocks - SPAN // 2 + 1) // STRIDE * STRIDE).clip(0, max(count - SPAN, 0))
+    return ((blocks - (SPAN - STRIDE) // 2) // STRIDE * STRIDE).clip(0, max(count - SPAN, 0))
 
 
 def _measures(amplitudes: np.ndarray, tops: np.ndarray, lefts: np.ndarray) -> np.ndarray:
