@@ -18,19 +18,17 @@ def land(height, width):
 def levels(amplitudes, window=None, clutter=None):
     height, width = amplitudes.shape
     clutter, window = clutter or ClutterMap(width, height), window or (0, 0, width, height)
-    found = clutter.levels(
-        window, lambda w: amplitudes[w[1] : w[3] : clutter.row_step, w[0] : w[2]]
-    )
-    return np.broadcast_to(found, (window[3] - window[1], window[2] - window[0]))
+    strips = clutter.levels(window, lambda w: amplitudes[w[1] : w[3], w[0] : w[2]])
+    return np.vstack([strip for _, strip in strips])
 
 
 def test_every_window_agrees_with_the_whole():
-    rng, scene = np.random.default_rng(0), speckle(1500, 1900)
-    scene[:700, 600:] *= land(700, 1300)
-    scene[900:, :300] = 0
-    whole, shared = levels(scene), ClutterMap(1900, 1500)
+    rng, scene = np.random.default_rng(0), speckle(800, 4500)
+    scene[:400, 600:] *= land(400, 3900)
+    scene[500:, :300] = 0
+    whole, shared = levels(scene), ClutterMap(4500, 800)
     for _ in range(20):
-        (x1, x2), (y1, y2) = (np.sort(rng.choice(side + 1, 2, False)) for side in (1900, 1500))
+        (x1, x2), (y1, y2) = (np.sort(rng.choice(side + 1, 2, False)) for side in (4500, 800))
         for clutter in (None, shared):
             assert (levels(scene, (x1, y1, x2, y2), clutter) == whole[y1:y2, x1:x2]).all()
 

@@ -129,7 +129,7 @@ class Predictor:
         """Those to score against the image's labels."""
         with self.open(Path(image.file), image.file, image.upright) as scene:
             whole = image.extent == scene.extent
-            return self.find(scene, Area(None if whole else shapely.box(*image.extent)))
+            return self.find(scene, Area(None if whole else np.array([shapely.box(*image.extent)])))
 
     def find(self, scene: Scene, area: Area, watch: Watcher = unwatched) -> Instances:
         """Those centred in `area`, the best first."""

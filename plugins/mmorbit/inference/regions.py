@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -23,13 +24,13 @@ SPARE = 0.02  # of a scene's extent; its edges bend between the points that are 
 
 @dataclass(frozen=True)
 class Area:
-    """What is `inside`, and over `buffer` from `outside`. Both lie on the plane of `to_plane`.
+    """What is `inside`, and over `buffer` from `outside`: polygons on the plane of `to_plane`.
 
-    Distances are measured, since widening a long coast takes far longer than its length.
+    They are neither joined nor widened, which for a long coast takes far longer than its length.
     """
 
-    inside: shapely.Geometry | None = None
-    outside: shapely.Geometry | None = None
+    inside: np.ndarray | None = None
+    outside: np.ndarray | None = None
     buffer: float = 0
     to_plane: Callable[[np.ndarray], np.ndarray] = np.asarray
 
@@ -39,9 +40,9 @@ class Area:
             return held
         points = shapely.points(self.to_plane(pixels))
         if self.inside is not None:
-            held &= shapely.intersects(self.inside, points)
+            held &= _any(self.inside, 'intersects', points)
         if self.outside is not None:
-            held &= ~shapely.dwithin(self.outside, points, self.buffer)
+            held &= ~_any(self.outside, 'dwithin', points, self.buffer)
         return held
 
     def meets(self, boxes: np.ndarray) -> np.ndarray:
@@ -52,12 +53,13 @@ class Area:
         corners = self.to_plane(boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2))
         shapes = shapely.polygons(corners := corners.reshape(-1, 4, 2))
         if self.inside is not None:
-            met &= shapely.intersects(self.inside, shapes)
+            met &= _any(self.inside, 'intersects', shapes)
         if self.outside is not None:
+            met &= ~_any(self.outside, 'contains_properly', shapes)
             centres = corners.mean(axis=1)
-            spare = self.buffer - np.linalg.norm(corners - centres[:, None], axis=2).max(axis=1)
-            met &= ~shapely.contains_properly(self.outside, shapes)
-            met &= (spare < 0) | ~shapely.dwithin(self.outside, shapely.points(centres), abs(spare))
+            spare = self.buffer - np.linalg.norm(corners - centres[:, None], axis=2).max()
+            if spare > 0:
+                met &= ~_any(self.outside, 'dwithin', shapely.points(centres), spare)
         return met
 
     def zoomed(self, zoom: np.ndarray) -> Area:
@@ -78,7 +80,7 @@ class Region:
     def files(self) -> list[Path]:
         return files_of(self.path) if self.is_raster else vectors.vector_files(self.path)
 
-    def around(self, scene: Scene, margin: float = 0) -> shapely.Geometry:
+    def around(self, scene: Scene, margin: float = 0) -> np.ndarray:
         """As far as `margin` metres outside the scene: on its `ground`, or else in its pixels."""
         if not self.is_raster:
             polygons, place = self._polygons, self._place_of(scene)
@@ -95,7 +97,7 @@ class Region:
                 own = place = scene.georeference
                 area = marked_area(mask, scene.extent)
             else:
-                return marked_area(mask, scene.extent)
+                return shapely.get_parts(marked_area(mask, scene.extent))
         parts = vectors.divided(shapely.get_parts(area), vectors.STRAIGHT_METRES / own.spacing())
         parts = vectors.untorn(shapely.transform(parts, own.to_world)) if len(parts) else parts
         return _on_ground(Vectors(parts, []), place, margin)
@@ -121,20 +123,29 @@ def search_area(scene: Scene, aoi: Region | None, exclude: Region | None, buffer
     """`buffer` is in metres. A region that misses the scene, or covers it, joins its notes."""
     if not aoi and not exclude:
         return Area()
-    area = Area(aoi and aoi.around(scene), exclude and exclude.around(scene, buffer), buffer)
+    inside = aoi.around(scene) if aoi else None
+    outside = exclude.around(scene, buffer) if exclude else None
+    shapely.prepare(inside)
+    shapely.prepare(outside)
+    area = Area(inside, outside, buffer)
     if place := scene.georeference:
         area = replace(area, to_plane=lambda pixels: ground(place, place.to_world(pixels)))
-    shapely.prepare([area.inside, area.outside])
     frame = shapely.box(0.5, 0.5, scene.width - 0.5, scene.height - 0.5)
     frame = shapely.transform(frame.segmentize(frame.length / 64), area.to_plane)
     hint = ' If it should be, check its CRS, and that longitude comes first.' if place else ''
-    if aoi and not shapely.intersects(area.inside, frame):
+    if aoi and not _any(inside, 'intersects', [frame]).any():
         scene.note(f'is not touched by the area {aoi.path}, so none of it was searched.{hint}')
-    if exclude and not shapely.dwithin(area.outside, frame, buffer):
+    if exclude and not _any(outside, 'dwithin', [frame], buffer).any():
         scene.note(f'is not touched by the area {exclude.path}, so none of it is excluded.{hint}')
-    elif exclude and shapely.covers(area.outside, frame):
+    elif exclude and _any(outside, 'contains_properly', [frame]).any():
         scene.note(f'is all within the excluded area {exclude.path}, so none of it was searched.')
     return area
+
+
+def _any(polygons: Any, relation: str, shapes: Any, distance: float | None = None) -> np.ndarray:
+    """For each of `shapes`, whether one of `polygons` has this relation to it."""
+    _, related = shapely.STRtree(shapes).query(polygons, relation, distance)
+    return np.isin(np.arange(len(shapes)), related)
 
 
 def ground(place: Georeference, degrees: np.ndarray) -> np.ndarray:
@@ -176,14 +187,12 @@ def _window_over(view: shapely.Polygon, place: Georeference) -> tuple[int, int, 
     return x1, y1, x2, y2
 
 
-def _on_ground(polygons: Vectors, place: Georeference, margin: float) -> shapely.Geometry:
+def _on_ground(polygons: Vectors, place: Georeference, margin: float) -> np.ndarray:
     _, shapes = polygons.near(view := _view(place, margin))
     broken = ~shapely.is_valid(shapes)
     shapes[broken] = shapely.make_valid(shapes[broken], method='structure', keep_collapsed=False)
     beyond = ~shapely.contains(view, shapes)
     shapes[beyond] = shapely.intersection(shapes[beyond], view)
     parts = shapely.get_parts(shapes)
-    area = shapely.disjoint_subset_union_all(parts[shapely.area(parts) > 0])
-    parts = vectors.divided(shapely.get_parts(area), vectors.STRAIGHT_DEGREES)
-    area = shapely.MultiPolygon(shapely.get_parts(parts).tolist())
-    return shapely.transform(area, partial(ground, place))
+    parts = vectors.divided(parts[shapely.area(parts) > 0], vectors.STRAIGHT_DEGREES)
+    return shapely.transform(parts, partial(ground, place))

@@ -1,6 +1,7 @@
 """The level of the quiet background around each place in a scene. An amplitude of 0 is no data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import batched
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,7 +16,9 @@ SURFACE_REACH, EVENNESS, MAX_UNDER_SURFACE = 2, 1.25, 1.25
 NOISE_UNDER_SURFACE = 10  # 20 dB under an even surface, there is only a swath's border
 BRIGHT_GREY = 100  # no target could stand out from this in 8 bits
 SPECKS_OVER_CLUTTER, SHAPES_OVER_CLUTTER = 4, 16  # of what shows in water that is clipped to black
-LARGE_SCENE, ROW_STEP = 1536**2, 4  # its blocks are measured on some of their rows
+# A large scene's blocks are measured on their middle rows, many blocks at a time.
+LARGE_SCENE, MEASURED_ROWS, BLOCKS_AHEAD = 1536**2, 8, 128
+STRIP_PIXELS = 2**17  # what stays in a processor's cache
 
 Reader = Callable[[Window], np.ndarray]
 
@@ -28,34 +31,35 @@ class ClutterMap:
 
     def __init__(self, width: int, height: int, least: float = 0, eight_bit: bool = False) -> None:
         self.least, self.eight_bit = least, eight_bit
-        self.row_step = ROW_STEP if width * height > LARGE_SCENE else 1
+        self.is_large = width * height > LARGE_SCENE
         self.ys, self.xs = _edges(height), _edges(width)
         self.blocks = np.full((3, len(self.ys) - 1, len(self.xs) - 1), np.nan, np.float32)
 
-    def levels(self, window: Window, read: Reader) -> np.ndarray:
-        """For each pixel. `read` gives every `row_step`th row of a window's amplitudes."""
+    def levels(self, window: Window, read: Reader) -> Iterator[tuple[slice, np.ndarray]]:
+        """Strips of the window's rows, and their pixels' levels. `read` gives amplitudes."""
         x1, y1, x2, y2 = window
         _, height, width = self.blocks.shape
         (rows, down), (columns, across) = _between(y1, y2, height), _between(x1, x2, width)
         grid = self._of_blocks(
             np.arange(rows[0], rows[-1] + 2), np.arange(columns[0], columns[-1] + 2), read
         )
-        if grid.min() == grid.max():
-            return grid[:1, :1]
         columns, rows = columns - columns[0], rows - rows[0]
-        lines = grid[:, columns] + across * np.diff(grid)[:, columns]
-        levels = np.diff(lines, axis=0).take(rows, axis=0)
-        levels *= down[:, None]
-        levels += lines.take(rows, axis=0)
-        return levels
+        lines = grid.take(columns, axis=1) + across * np.diff(grid).take(columns, axis=1)
+        slopes, step = np.diff(lines, axis=0), STRIP_PIXELS // (x2 - x1) + 1
+        for strip in (slice(top, top + step) for top in range(0, y2 - y1, step)):
+            levels = slopes[rows[strip]]
+            levels *= down[strip, None]
+            levels += lines[rows[strip]]
+            yield strip, levels
 
     def _of_blocks(self, rows: np.ndarray, columns: np.ndarray, read: Reader) -> np.ndarray:
         _, height, width = self.blocks.shape
         rows, columns = rows.clip(max=height - 1), columns.clip(max=width - 1)
         tops, lefts = _span_starts(rows, height), _span_starts(columns, width)
         top, left = max(tops[0] - MARGIN, 0), max(lefts[0] - MARGIN, 0)
-        blocks = self.blocks[:, top : tops[-1] + SPAN + MARGIN, left : lefts[-1] + SPAN + MARGIN]
-        self._measure(blocks, top, left, read)
+        region = np.s_[top : tops[-1] + SPAN + MARGIN, left : lefts[-1] + SPAN + MARGIN]
+        self._measure(*region, read)
+        blocks = self.blocks[:, *region]
         values = np.maximum(_clutter_of(blocks, self.eight_bit), self.least)
         surfaces = _surfaces(np.where(self.eight_bit & (values > BRIGHT_GREY), np.nan, values))
         quiet, noise = _of_spans(values, surfaces, tops - top, lefts - left)
@@ -70,17 +74,23 @@ class ClutterMap:
         scraps = np.maximum(_spread(blocks[0], 1, np.fmax)[own], self.least)
         return np.where(levels > 0, levels, np.where(scraps > 0, scraps, 1)).astype(np.float32)
 
-    def _measure(self, blocks: np.ndarray, top: int, left: int, read: Reader) -> None:
+    def _measure(self, rows: slice, columns: slice, read: Reader) -> None:
         """Two threads may measure a block at once, and then write the same."""
-        unknown = np.isnan(blocks).any(axis=0)
-        while len(rows := np.flatnonzero(unknown.any(axis=1))):
-            first, rest = rows[0], unknown[rows[0] : rows[0] + SPAN]
-            last = first + np.r_[(rest == rest[0]).all(axis=1), False].argmin()
-            start, stop = np.flatnonzero(rest[0])[[0, -1]] + (0, 1)
-            ys, xs = self.ys[top + first : top + last + 1], self.xs[left + start : left + stop + 1]
-            amplitudes = read((int(xs[0]), int(ys[0]), int(xs[-1]), int(ys[-1])))
-            measures = _measures(amplitudes, (ys[:-1] - ys[0]) // self.row_step, xs[:-1] - xs[0])
-            blocks[:, first:last, start:stop], unknown[first:last] = measures, False
+        if not self.is_large:
+            if np.isnan(self.blocks).any():
+                whole = read((0, 0, int(self.xs[-1]), int(self.ys[-1])))
+                self.blocks[:] = _measures(whole, self.ys[:-1], self.xs[:-1])
+            return
+        last = min(columns.stop, len(self.xs) - 1)
+        for start in range(columns.start // BLOCKS_AHEAD * BLOCKS_AHEAD, last, BLOCKS_AHEAD):
+            blocks = self.blocks[:, :, start : start + BLOCKS_AHEAD]
+            xs = self.xs[start : start + BLOCKS_AHEAD + 1]
+            unknown = rows.start + np.flatnonzero(np.isnan(blocks[:, rows]).any(axis=(0, 2)))
+            for some in batched(unknown.tolist(), SPAN, strict=False):
+                count = min(MEASURED_ROWS, int(self.ys[-1]))
+                tops = [int(self.ys[row] + self.ys[row + 1] - count) // 2 for row in some]
+                lines = np.vstack([read((int(xs[0]), y, int(xs[-1]), y + count)) for y in tops])
+                blocks[:, some] = _measures(lines, np.arange(0, len(lines), count), xs[:-1] - xs[0])
 
 
 def clutter_level(amplitudes: np.ndarray) -> float:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -24,6 +25,7 @@ UNIT_WORDS = {
 }
 CEILING = 255.0
 LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
+SPARE_BITS = 15  # of a float32
 MAX_AMPLITUDE = 1e15  # above this is fill, such as the largest float
 MIN_INTEGER_CLUTTER = 2.0  # below this, what is measured is rounding
 DOUBTFUL_GREY = 64  # clutter as bright as this, with no skew, may be filtered decibels
@@ -79,17 +81,16 @@ class Normaliser:
         """`pixels` are the window's stored values, and `read` gives those around it."""
         if self.rule.optical:
             return np.ascontiguousarray(self._optical(pixels))
-        values, step = amplitude(pixels, self.bands, self.reading), self.clutter.row_step
-
-        def amplitudes_in(part: Window) -> np.ndarray:
-            if part == window:
-                return values[::step]
-            return amplitude(read(part)[::step], self.bands, self.reading)
-
-        values /= self.clutter.levels(window, amplitudes_in)
-        if self.rule.logarithmic:
-            return to_log_grey(values)[..., None]
-        return np.dstack([np.minimum(values * np.float32(self.rule.clutter_grey), CEILING)] * 3)
+        to_amplitude = partial(amplitude, bands=self.bands, reading=self.reading)
+        channels, kind = (1, np.uint8) if self.rule.logarithmic else (3, np.float32)
+        grey = np.empty((*pixels.shape[:2], channels), kind)
+        for rows, levels in self.clutter.levels(window, lambda part: to_amplitude(read(part))):
+            values = np.divide(to_amplitude(pixels[rows]), levels, out=levels)
+            if self.rule.logarithmic:
+                grey[rows, :, 0] = to_log_grey(values)
+            else:
+                grey[rows] = np.minimum(values * self.rule.clutter_grey, CEILING)[..., None]
+        return grey
 
     def linear(self, pixels: np.ndarray) -> np.ndarray:
         """Stored values as one channel of amplitudes, or as an optical image's channels."""
@@ -125,11 +126,16 @@ def amended(rule: Rule, units: str | None, band: str | None, floating: bool) -> 
 
 
 def to_log_grey(amplitudes: np.ndarray) -> np.ndarray:
-    grey = amplitudes + np.float32(1)
-    np.log(grey, out=grey)  # in place, and much faster than log1p
-    grey *= LOG_GAIN
-    grey += 0.5
-    return grey.clip(0, CEILING, out=grey).astype(np.uint8)
+    """Looking a float's leading bits up takes half as long, and is within 0.1 of a grey level."""
+    return _log_greys().take(np.asarray(amplitudes, np.float32).view(np.uint32) >> SPARE_BITS)
+
+
+@cache
+def _log_greys() -> np.ndarray:
+    middles = np.arange(2 ** (SPARE_BITS - 1), 2**32, 2**SPARE_BITS).astype(np.uint32)
+    with np.errstate(invalid='ignore'):
+        amplitudes = np.nan_to_num(middles.view(np.float32)).clip(0)
+    return np.minimum(LOG_GAIN * np.log1p(amplitudes) + 0.5, CEILING).astype(np.uint8)
 
 
 def from_log_grey(grey: np.ndarray) -> np.ndarray:

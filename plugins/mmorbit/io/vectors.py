@@ -205,9 +205,22 @@ def _in_degrees(shapes: np.ndarray, stated: Any) -> np.ndarray:
 
 
 def divided(shapes: np.ndarray, step: float) -> np.ndarray:
-    """With no edge longer than `step`. GEOS would mend a crossed ring by dropping a part of it."""
-    shapes, long = shapes.copy(), shapely.length(shapes) > 4 * step
-    shapes[long] = shapely.segmentize(shapely.make_valid(shapes[long], method='structure'), step)
+    """Polygons get no edge longer than `step`. Given them whole, GEOS would check and mend them."""
+    kinds, shapes = shapely.get_type_id(shapes), shapes.copy()
+    single = kinds == shapely.GeometryType.POLYGON
+    long = shapely.length(shapes) > 2 * step
+    if (chosen := long & (single | (kinds == shapely.GeometryType.MULTIPOLYGON))).any():
+        parts, owners = shapely.get_parts(shapes[chosen], return_index=True)
+        kept = ~shapely.is_empty(parts)
+        parts, owners = parts[kept], owners[kept]
+        rings, polygons = shapely.get_rings(parts, return_index=True)
+        parts = shapely.polygons(shapely.segmentize(rings, step), indices=polygons)
+        shapes[chosen] = shapely.multipolygons(parts, indices=owners)
+        shapes[chosen & single] = shapely.get_geometry(shapes[chosen & single], 0)
+    for number in np.flatnonzero(long & (kinds == shapely.GeometryType.GEOMETRYCOLLECTION)):
+        shapes[number] = shapely.geometrycollections(
+            divided(shapely.get_parts(shapes[number]), step)
+        )
     return shapes
 
 
