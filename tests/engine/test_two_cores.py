@@ -20,7 +20,7 @@ def test_a_second_thread_loads_ahead_and_changes_no_weight(root, tmp_path, monke
     )
     options = {'train_cfg.val_begin': 9, 'train_dataloader.sampler.samples': 9}
     for split in ('train', 'val', 'test'):
-        options[f'{split}_dataloader.dataset'] = dict(train_images=10, test_images=2)
+        options[f'{split}_dataloader.dataset'] = dict(train_images=16, test_images=4)
 
     def weights(name, **more):
         recipe, folder = root / 'tests/tiny_sar_fast_config.py', tmp_path / name
@@ -29,7 +29,7 @@ def test_a_second_thread_loads_ahead_and_changes_no_weight(root, tmp_path, monke
         )
         return load_file(run.model)
 
-    alone = weights('alone', **{'default_hooks.two_cores': None})
+    alone = weights('alone', **{'default_hooks.two_cores.type': 'DistSamplerSeedHook'})
     assert len(loaders) == 1
     assert_close(weights('shared'), alone, rtol=0, atol=0)
     assert len(loaders) == 2
