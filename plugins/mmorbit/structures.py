@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import shapely
 
 Box = tuple[float, float, float, float]
 Window = tuple[int, int, int, int]  # x1, y1, x2, y2
@@ -40,14 +41,15 @@ class Mask:
 class Instances:
     """The targets or detections of one image: arrays with a row for each, or with none.
 
-    `boxes` are x1, y1, x2, y2 in pixels, and `labels` index the classes. `masks` holds a `Mask`
-    for each, and `outlines` a shapely geometry, which only `ops.motion` moves.
-    Nothing is learnt or scored in `crowds`.
+    `boxes` are x1, y1, x2, y2 in pixels, and `labels` index the classes. `corners` are the x and y
+    of a rotated box's four, in order. `masks` holds a `Mask` for each, and `outlines` a shapely
+    geometry, which only `ops.motion` moves. Nothing is learnt or scored in `crowds`.
     """
 
     boxes: np.ndarray = field(default_factory=lambda: np.zeros((0, 4)))
     labels: np.ndarray = field(default_factory=lambda: np.zeros(0, int))
     scores: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    corners: np.ndarray = field(default_factory=lambda: np.zeros((0, 8)))
     masks: np.ndarray = field(default_factory=lambda: np.zeros(0, object))
     outlines: np.ndarray = field(default_factory=lambda: np.zeros(0, object))
     crowds: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
@@ -65,14 +67,22 @@ class Instances:
         return cls(**{name: np.concatenate(column) for name, column in columns.items()})
 
     @property
+    def polygons(self) -> np.ndarray:
+        return np.asarray(shapely.polygons(self.corners.reshape(-1, 4, 2)))
+
+    @property
     def areas(self) -> np.ndarray:
-        """Of the masks, or else of the boxes."""
+        """Of the masks, or else of the rotated boxes, or else of the upright ones."""
+        if len(self.corners):
+            return np.asarray(shapely.area(self.polygons))
         if len(self.masks):
             return np.array([np.count_nonzero(mask.pixels) for mask in self.masks])
         return np.asarray((self.boxes[:, 2:] - self.boxes[:, :2]).prod(axis=1))
 
     def shared_with(self, other: Instances) -> np.ndarray:
         """The area that each has in common with the same row of `other`."""
+        if len(self.corners):
+            return np.asarray(shapely.area(self.polygons & other.polygons))
         if len(self.masks):
             pairs = zip(self.masks, other.masks, strict=True)
             return np.array([(one.pixels & two.within(one.window)).sum() for one, two in pairs])
@@ -84,7 +94,8 @@ class Instances:
 
     def moved(self, x: int, y: int) -> Self:
         masks = np.array([mask.moved(x, y) for mask in self.masks], object)
-        return replace(self, boxes=self.boxes + np.array([x, y, x, y]), masks=masks)
+        boxes, corners = self.boxes + np.tile([x, y], 2), self.corners + np.tile([x, y], 4)
+        return replace(self, boxes=boxes, corners=corners, masks=masks)
 
     def clipped(self, window: Window) -> Self:
         return replace(self, boxes=self.boxes.clip(window[:2] * 2, window[2:] * 2))
@@ -105,7 +116,8 @@ class Target:
     """`box` is (x1, y1, x2, y2) and each ring of `outline` is (x, y, x, y, ...), in pixels.
 
     A `crowd` is a region in which nothing is learnt or scored. A rendered target has `runs`, its
-    mask as compressed COCO run lengths, in place of an outline.
+    mask as compressed COCO run lengths, in place of an outline. `corners` are those of a rotated
+    box that is labelled beside the outline.
     """
 
     label: str
@@ -113,6 +125,7 @@ class Target:
     outline: tuple[tuple[float, ...], ...] = ()
     crowd: bool = False
     runs: str = ''
+    corners: tuple[float, ...] = ()
 
     @classmethod
     def outlined(cls, label: str, rings: Iterable[Iterable[object]]) -> Target:

@@ -35,6 +35,7 @@ def train(
     seed: int | None = None,
     device: str | None = None,
     backbone: str | None = None,
+    rotated: bool = False,
     resume: bool | AnyPath = False,
     fit_anchors: bool | None = None,
     amp: bool = False,
@@ -61,7 +62,7 @@ def train(
     from mmorbit.engine.running import run_training
 
     wishes = training.Wishes(
-        Path(start) if start else None, fit_anchors, epochs, backbone, amp, auto_scale_lr
+        Path(start) if start else None, fit_anchors, epochs, backbone, amp, auto_scale_lr, rotated
     )
     options = training.as_options(batch_size, seed) | dict(cfg_options or {})
     config, chosen = load_recipe(str(recipe), options, work_dir)

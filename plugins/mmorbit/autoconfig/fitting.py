@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from mmengine.config import Config
 
-from mmorbit.autoconfig import anchors, fine_tuning, folder, stock
+from mmorbit.autoconfig import anchors, fine_tuning, folder, rotated, stock
 from mmorbit.autoconfig.loading import as_folder, use_mstar
 from mmorbit.autoconfig.options import Options
 from mmorbit.data.fitting.framing import SIZE_STEP, boxes_at_input, fit_input_size, window_side
@@ -61,13 +61,18 @@ def fit_recipe(
     images, is_stock = index.split('train'), stock.is_stock(config)
     targets = sum(len(image.targets) for image in images)
     familiar = start if start and fine_tuning.shares_classes(start, index.classes) else None
+    wants_angles = rotated.is_rotated(config)
     if is_stock:
         stock.fit_load(config, options, len(images), say)
     if start:  # its head is only of use with its own anchors
         config.model = start.network
-    if familiar:
+    new_angles = wants_angles and not rotated.is_rotated(config)  # which a start has to learn
+    if wants_angles or rotated.is_rotated(config):
+        rotated.require_angles(images, index.root)
+        rotated.use_rotated_boxes(config)
+    if familiar and not new_angles:
         fine_tuning.go_gently(config, targets)
-    elif start:
+    elif start and not familiar:
         config.optim_wrapper.optimizer.lr *= transfer_rate
     elif ample_targets and not fine_tuning.hook_in(config):  # decay would undo what a start knows
         factor = min(max(ample_targets / targets, 1), MAX_DECAY_FACTOR)

@@ -12,7 +12,7 @@ from typing import Any
 from mmdet.engine.hooks.utils import trigger_visualization_hook
 from mmengine.config import Config
 
-from mmorbit.autoconfig import folder
+from mmorbit.autoconfig import folder, rotated
 from mmorbit.autoconfig.loading import as_folder, load_recipe, use_mstar
 from mmorbit.autoconfig.options import Options
 from mmorbit.data.fitting.scale import WINDOW
@@ -26,6 +26,7 @@ from mmorbit.engine.run_files import CONFIG, holds_a_run
 from mmorbit.engine.trained import TrainedModel
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.radiometry import Rule
+from mmorbit.model_file.portable import MAX_PEAKS
 from mmorbit.shipped import configs_folder, shipped_models
 
 OWN_DATASETS = ('FolderDataset', 'GODataset', 'MSTARDataset', 'SpacecraftDataset')
@@ -149,8 +150,8 @@ def add_pictures(config: Config, show: bool, show_dir: str | None, wait_time: fl
 
 def add_flipped_views(config: Config) -> None:
     """Test-time augmentation: the config's own `tta_pipeline`, or else a mirror image."""
-    if folder.predicts_masks(config):
-        raise MMOrbitError('mmdet merges views of boxes only. Leave out --tta.')
+    if folder.predicts_masks(config) or rotated.is_rotated(config):
+        raise MMOrbitError('mmdet merges views of upright boxes only. Leave out --tta.')
     dataset = dataset_of(config, 'test')
     *steps, pack = dataset['pipeline']
     keys = pack.get('meta_keys', ('img_id', 'img_path', 'ori_shape', 'img_shape', 'scale_factor'))
@@ -165,6 +166,6 @@ def add_flipped_views(config: Config) -> None:
     own = dataset['type'] != 'FolderDataset' and config.get('tta_pipeline')  # it reads by OpenCV
     dataset['pipeline'] = own or mirrored
     limits = config.model.get('test_cfg') or {}
-    merging = {'nms': {'type': 'nms', 'iou_threshold': 0.55}, 'max_per_img': 2000}
+    merging = {'nms': {'type': 'nms', 'iou_threshold': 0.55}, 'max_per_img': MAX_PEAKS}
     merger = {'type': 'DetTTAModel', 'tta_cfg': merging | limits.get('rcnn', limits)}
     config.model = {**config.get('tta_model', merger), 'module': config.model}

@@ -11,6 +11,7 @@ from mmorbit.autoconfig import network
 from mmorbit.autoconfig.fitting import fit_recipe
 from mmorbit.autoconfig.folder import check_dataset_options
 from mmorbit.autoconfig.options import Options
+from mmorbit.autoconfig.rotated import use_rotated_boxes
 from mmorbit.autoconfig.schedule import drop_empty_phases, set_epochs
 from mmorbit.compat.checkpoints import read_checkpoint
 from mmorbit.data.index import DataSource
@@ -30,6 +31,7 @@ class Wishes(NamedTuple):
     backbone: str | None = None
     amp: bool = False
     auto_scale_lr: bool = False
+    rotated: bool = False
 
 
 def as_options(batch_size: int | None, seed: int | None) -> dict[str, Any]:
@@ -54,6 +56,8 @@ def prepare_training(
         start, config.load_from = Path(config.load_from), None  # mmengine cannot open its own files
     if wishes.backbone:
         network.use_timm_backbone(config, wishes.backbone)
+    if wishes.rotated:
+        use_rotated_boxes(config)
     network.check_network(config, say)
     if start:
         config.model.backbone.init_cfg = None

@@ -21,7 +21,13 @@ def run(options: argparse.Namespace) -> None:
     settings |= keywords_of(options)['cfg_options']
     config, chosen = load_recipe(options.recipe, settings, options.work_dir)
     config.launcher, source = options.launcher, source_of(options.data, reading_of(options))
-    wishes = training.Wishes(options.start, options.fit_anchors, options.epochs, options.backbone)
+    wishes = training.Wishes(
+        options.start,
+        options.fit_anchors,
+        options.epochs,
+        options.backbone,
+        rotated=options.rotated,
+    )
     with using_device(options.device):
         training.prepare_training(config, chosen, source, wishes, partial(print, file=sys.stderr))
     print(config.pretty_text)

@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add('model', type=Path, help='sar-ships, spacecraft-parts, a run folder or a model file')
     add('inputs', nargs='+', type=Path, metavar='INPUT', help='image, folder or radar product')
     add('--out', type=Path, default='predictions', metavar='DIR', help='default: predictions')
-    add('--format', choices=['coco', 'labelme'], help='also write labels to correct and train on')
+    formats = ['coco', 'labelme', 'dota', 'yolo']
+    add('--format', choices=formats, help='also write labels to correct and train on')
     add('--score-thr', type=float, help="least score (default: the model's, chosen in validation)")
     add('--scale', type=float, help='enlarge by this factor (default: by pixel spacing, or 1)')
     add('--min-length', type=float, metavar='METRES')

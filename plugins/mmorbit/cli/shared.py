@@ -69,6 +69,7 @@ def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:
     add('--from', dest='start', type=Path, metavar='MODEL', help='fine-tune this model or run')
     add('--epochs', type=int, metavar='N', help='the schedule is stretched or squeezed to fit')
     add('--seed', type=int, metavar='N')
+    add('--rotated', action='store_true', help='learn rotated boxes, with sar_fast')
     add('--backbone', metavar='NAME', help="one of timm's, in place of the recipe's")
     add(
         '--fit-anchors',

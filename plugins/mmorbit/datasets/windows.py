@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mmorbit.ops import outlines
 from mmorbit.ops.cropping import widened, window_over
+from mmorbit.ops.rotated import corners_around, corners_of_target
 from mmorbit.ops.tiling import centred_in, longer_side, tile
 from mmorbit.structures import LabelledImage, Window
 
@@ -24,6 +25,7 @@ class Scene:
         self.side = side or longer_side(image.extent)
         self.tiles = tile(image.extent, self.side)
         self.shapes: dict[int, shapely.Geometry] = {}
+        self.corners: dict[int, np.ndarray] = {}
 
     def around(self, box: ArrayLike, where: ArrayLike = 0.5) -> Window:
         """The window that `predict` would take, or of a larger scene one that holds `box`."""
@@ -73,7 +75,18 @@ class Scene:
             'bbox_label': int(self.targets.labels[index]),
             'ignore_flag': int(self.targets.crowds[index]),
             'mask': self._rings(index, window, box),
+            'corners': (self._corners(index, window) - window[:2]).ravel().tolist(),
         }
+
+    def _corners(self, index: int, window: Window) -> np.ndarray:
+        """Of the part in `window`, if that cuts the target."""
+        if index not in self.corners:
+            self.corners[index] = corners_of_target(self.image.targets[index]).reshape(4, 2)
+        corners, box = self.corners[index], self.targets.boxes[index]
+        if (box[:2] >= window[:2]).all() and (box[2:] <= window[2:]).all():
+            return corners
+        inside = shapely.multipoints(corners).convex_hull & shapely.box(*window)
+        return corners_around(shapely.get_coordinates(inside)) if inside.area else corners
 
     def _rings(self, index: int, window: Window, box: np.ndarray) -> list[list[float]]:
         """Never empty, because `LoadAnnotations` ignores a target that has no mask."""

@@ -51,7 +51,6 @@ class DetectionPicturesHook(Hook):
                 found.pop('masks', None)
                 for window, core in grid(sample.core, longer_side(sample.window)):
                     if inside := found[centred_in(found.bboxes, core)]:
-                        inside.bboxes = inside.bboxes - window[:2] * 2
                         view = first_view(self.dataset.view(sample.img_id, window))
                         self._draw(f'{name}_x{window[0]}_y{window[1]}', *view, inside)
 
@@ -61,6 +60,8 @@ class DetectionPicturesHook(Hook):
         captions = [f'{classes[label]} {score:.2f}' for label, score in pairs]
         width, height = np.rint(np.multiply(sample.ori_shape[::-1], sample.scale_factor))
         picture = picture_of(inputs).crop((0, 0, width, height))
-        boxes = found.bboxes * np.tile(sample.scale_factor, 2)
+        boxes = found.get('corners', found.bboxes)
+        points = boxes.reshape(-1, 2) - sample.get('window', (0, 0))[:2]
+        boxes = (points * sample.scale_factor).reshape(boxes.shape)
         drawn = draw_boxes(picture, boxes, found.labels, captions, masks=found.get('masks', ()))
         self.out.write(self.folder / f'{name}.jpg', jpeg_of(drawn))

@@ -81,6 +81,8 @@ def _predict(predictor: Predictor, sample: DetDataSample) -> None:
         scores=torch.tensor(found.scores, dtype=torch.float32),
         labels=torch.tensor(found.labels, dtype=torch.long),
     )
+    if 'corners' in sample.pred_instances:
+        instances.corners = torch.tensor(found.corners, dtype=torch.float32)
     if 'masks' in sample.pred_instances:  # a scene's bitmaps would not fit in memory
         instances.masks = [runs_of(mask, (height, width)) for mask in found.masks]
     sample.pred_instances = instances

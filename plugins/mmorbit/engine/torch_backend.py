@@ -105,6 +105,8 @@ class TorchBackend:
             Instances(kept.bboxes.astype(float), kept.labels, kept.scores),
             shape,
         )
+        if 'corners' in kept:
+            found = replace(found, corners=kept.corners.astype(float))
         if 'masks' in kept:
             found = found.with_masks([_trimmed(mask[:height, :width]) for mask in kept.masks])
         return found.within((0, 0, width, height))

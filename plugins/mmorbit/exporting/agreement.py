@@ -53,6 +53,6 @@ def trial_image(description: ModelDescription, shape: tuple[int, int]) -> np.nda
 def _alike(one: Instances, other: Instances) -> np.ndarray:
     alike = (one.labels == other.labels) & (abs(one.scores - other.scores) < SCORE_TOLERANCE)
     alike &= (abs(one.boxes - other.boxes) <= BOX_TOLERANCE).all(axis=1)
-    if len(one.masks):
+    if len(one.masks) or len(one.corners):
         alike &= one.areas + other.areas - 2 * one.shared_with(other) <= MASK_TOLERANCE * one.areas
     return np.asarray(alike)

@@ -19,7 +19,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.exporting.dense_heads import decoded, rows_of
 from mmorbit.exporting.framing import CropFraming, Framing, sides_of
 from mmorbit.model_file.portable import ModelDescription
-from mmorbit.models import CentreHead, VotingMaskHead
+from mmorbit.models import CentreHead, RotatedCentreHead, VotingMaskHead
 
 MIN_SCORE_THR, MAX_CANDIDATES = 1e-5, 10_000
 Candidates = tuple[Tensor, Tensor, Tensor]  # scores, labels and boxes
@@ -58,6 +58,19 @@ class BoxGraph(Graph):
         limits = self.limits(inputs, size) if clips else None
         scores, labels, boxes = _suppressed(found, limits, head.test_cfg)
         return _in_image(boxes, size, shrinking), scores, labels
+
+
+class RotatedGraph(Graph):
+    outputs = ('boxes', 'scores', 'labels', 'corners')
+
+    def forward(
+        self, inputs: Tensor, size: Tensor, shrinking: Tensor, score_thr: Tensor
+    ) -> tuple[Tensor, ...]:
+        maps = [one[0] for one in self.model.bbox_head(self.model.extract_feat(inputs))]
+        found = self.model.bbox_head.detections(score_thr.clamp(min=MIN_SCORE_THR), *maps)
+        scores, labels, boxes, corners = found
+        corners = corners * _corner(shrinking).repeat(2)
+        return _in_image(boxes, size, shrinking), scores, labels, corners
 
 
 class DETRGraph(Graph):
@@ -150,7 +163,9 @@ def graph_of(path: Path, description: ModelDescription) -> Graph:
         return VotingGraph(model, description).eval()
     if hasattr(model, 'roi_head'):
         return RCNNGraph(model, description).eval()
-    graph = DETRGraph if isinstance(model.bbox_head, DETRHead) else BoxGraph
+    graph = {DETRHead: DETRGraph, RotatedCentreHead: RotatedGraph}.get(
+        type(model.bbox_head), BoxGraph
+    )
     return graph(model, description).eval()
 
 

@@ -59,16 +59,17 @@ def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> 
 
 
 def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:
-    """Of masks, if the model gives them."""
+    """Of masks or rotated boxes, if the model gives them."""
     found = [
         result
         for number, image in enumerate(images, 1)
         for result in to_results(detector.find_in(image), number, (image.height, image.width))
     ]
-    kind = 'segm' if found and 'segmentation' in found[0] else 'bbox'
-    return summarize(evaluate(to_coco(images, detector.classes), found, kind), detector.classes)[
-        'AP'
-    ]
+    given = found[0] if found else {}
+    kind = 'segm' if 'segmentation' in given else 'rotated' if 'corners' in given else 'bbox'
+    truth = to_coco(images, detector.classes, rotated=kind == 'rotated')
+    scores = summarize(evaluate(truth, found, kind), detector.classes)
+    return scores['rotated_AP' if kind == 'rotated' else 'AP']
 
 
 def _is_layer(node: onnx.NodeProto) -> bool:

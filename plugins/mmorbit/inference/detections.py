@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,6 +17,7 @@ from mmorbit.structures import Box, Instances, Mask
 class Detection:
     """`box` is (x1, y1, x2, y2) in the image's own pixels.
 
+    A model of rotated boxes also gives `corners`, the x and y of each of four, clockwise.
     A mask model also gives `mask`, cut to its true pixels, whose first lies at `mask_corner`.
     `length` and `width` are in metres, and `axis` in degrees clockwise from north, on a
     georeferenced image; on any other they are in pixels and from the top.
@@ -32,10 +34,13 @@ class Detection:
     longitude: float | None = None
     latitude: float | None = None
     footprint: shapely.Geometry | None = field(default=None, repr=False, compare=False)
+    corners: tuple[float, ...] | None = None
 
     @cached_property
     def shape(self) -> shapely.Geometry:
-        """The mask's outline, or else the box."""
+        """The mask's outline, or the rotated box, or else the upright one."""
+        if self.corners:
+            return shapely.Polygon(np.reshape(self.corners, (4, 2)))
         if self.mask is None:
             return shapely.box(*self.box)
         return translate(shape_of_mask(self.mask), *self.mask_corner)
@@ -59,6 +64,10 @@ class Detection:
 
 
 def detections_of(found: Instances, classes: Sequence[str]) -> list[Detection]:
-    masks = [(mask.pixels, mask.window[:2]) for mask in found.masks] or [()] * len(found)
-    rows = zip(found.labels, found.scores.tolist(), found.boxes.tolist(), masks, strict=True)
-    return [Detection(classes[label], score, tuple(box), *mask) for label, score, box, mask in rows]
+    more: list[dict[str, Any]] = [{'corners': tuple(row)} for row in found.corners.tolist()]
+    more += [{'mask': mask.pixels, 'mask_corner': mask.window[:2]} for mask in found.masks]
+    columns = (found.labels, found.scores.tolist(), found.boxes.tolist(), more or [{}] * len(found))
+    return [
+        Detection(classes[label], score, tuple(box), **rest)
+        for label, score, box, rest in zip(*columns, strict=True)
+    ]

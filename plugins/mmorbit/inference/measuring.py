@@ -21,7 +21,11 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     to_ground = (
         place.metres(centres) if place else np.tile(np.diag([1.0, -1.0]), (len(found), 1, 1))
     )
-    if found[0].mask is not None:
+    if found[0].corners:
+        corners = np.reshape([one.corners for one in found], (-1, 4, 2))
+        outlines, sides = shapely.polygons(corners), np.diff(corners[:, :3], axis=1) @ to_ground.mT
+        axes = np.take_along_axis(sides, np.argsort(-(sides**2).sum(axis=2))[..., None], axis=1)
+    elif found[0].mask is not None:
         outlines = np.array([one.shape for one in found])
         axes = np.array([*map(_sides_of, outlines, to_ground, strict=True)])
     else:

@@ -1,5 +1,6 @@
 """Runs an exported model with onnxruntime."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,8 @@ class OnnxBackend:
         self.session = open_session(path)
         self.threshold, self.kind = threshold, description.network['type']
         self.test_cfg = description.network.get('test_cfg') or {}
-        self.votes = self.session.get_outputs()[0].name != 'boxes'
+        self.outputs = [one.name for one in self.session.get_outputs()]
+        self.votes = 'boxes' not in self.outputs
 
     def __call__(self, image: np.ndarray, shape: tuple[int, int], zoom: float = 1) -> Instances:
         return (self._voted if self.votes else self._boxed)(image, shape, zoom)
@@ -34,13 +36,15 @@ class OnnxBackend:
         }
 
     def _boxed(self, image: np.ndarray, shape: tuple[int, int], zoom: float) -> Instances:
-        boxes, scores, labels, *masks = self.session.run(None, self.inputs(image, zoom))
+        boxes, scores, labels, *more = self.session.run(None, self.inputs(image, zoom))
         found, frame = Instances(boxes.astype(float), labels, scores), (0, 0, shape[1], shape[0])
-        if masks:
+        if 'corners' in self.outputs:
+            found = replace(found, corners=more[0].astype(float))
+        if 'masks' in self.outputs:
             threshold = self.test_cfg['rcnn']['mask_thr_binary']
             pasted = [
                 paste(cells, first, (last - first) / len(cells), frame, threshold)
-                for cells, (first, last) in zip(masks[0], boxes.reshape(-1, 2, 2), strict=True)
+                for cells, (first, last) in zip(more[0], boxes.reshape(-1, 2, 2), strict=True)
             ]
             found = found.with_masks(pasted)
         return found.within(frame)

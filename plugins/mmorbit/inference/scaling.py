@@ -63,7 +63,9 @@ def _for_ships(spacing: float) -> list[float]:
 
 def unzoomed(found: Instances, zoom: np.ndarray) -> Instances:
     """In the scene's own pixels."""
-    found = replace(found, boxes=found.boxes / np.tile(zoom, 2))
+    found = replace(
+        found, boxes=found.boxes / np.tile(zoom, 2), corners=found.corners / np.tile(zoom, 4)
+    )
     if not len(found.masks):
         return found
     return found.with_masks([_unzoomed_mask(mask, zoom) for mask in found.masks])

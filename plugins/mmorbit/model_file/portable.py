@@ -26,6 +26,7 @@ from mmorbit.storage import atomic_path
 FORMAT_VERSION = 2
 METADATA_KEY = 'mmorbit'
 FILE_NAME = 'model.safetensors'
+MAX_PEAKS = 2000  # that a centre head gives, unless its `test_cfg` says otherwise
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class ModelDescription:
     def max_per_img(self) -> int | None:
         """The most detections that the network gives for one window."""
         limits = self.network.get('test_cfg') or {}
-        own = {'CentreHead': 2000}.get(self.network.get('bbox_head', {}).get('type'))
+        own = (
+            MAX_PEAKS if 'CentreHead' in self.network.get('bbox_head', {}).get('type', '') else None
+        )
         return limits.get('rcnn', limits).get('max_per_img', own)
 
     def metadata(self) -> dict[str, str]:

@@ -6,6 +6,7 @@ from mmorbit.models.close_up import CloseUpSegmentor
 from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.imagenet import ImageNetInit
 from mmorbit.models.patch_resnet import PatchResNet
+from mmorbit.models.rotated_head import RotatedCentreHead
 from mmorbit.models.ssd_head import BackgroundSSDHead
 from mmorbit.models.ssd_resnet import SSDResNet
 from mmorbit.models.tapered_fpn import TaperedFPN
@@ -20,6 +21,7 @@ __all__ = [
     'DenseFPN',
     'ImageNetInit',
     'PatchResNet',
+    'RotatedCentreHead',
     'SSDResNet',
     'TaperedFPN',
     'TimmBackbone',

@@ -15,7 +15,8 @@ from mmengine.structures import InstanceData
 from torch import Tensor, nn
 from torch.nn.functional import avg_pool2d, cross_entropy, linear, max_pool2d
 
-from mmorbit.models.centre_targets import claim_cells
+from mmorbit.model_file.portable import MAX_PEAKS
+from mmorbit.models.centre_targets import Claims, claim_cells
 
 FIRST_DISTANCE = 4.0  # in cells, from a cell to each side of its box
 BACKGROUND_PRIOR = -4.6
@@ -27,7 +28,7 @@ TEST_CFG = {
     'nms_pre': 3000,
     'min_bbox_size': 0,
     'nms': {'type': 'nms', 'iou_threshold': 0.55},
-    'max_per_img': 2000,
+    'max_per_img': MAX_PEAKS,
 }
 
 
@@ -59,23 +60,20 @@ class CentreHead(BaseDenseHead):
         self.loss_centre = QualityFocalLoss()
         self.loss_bbox = GIoULoss(loss_weight=BOX_LOSS_WEIGHT)
         self.hidden = ConvModule(in_channels, feat_channels, 3, padding=1, norm_cfg={'type': 'BN'})
-        self.conv_centres = _last_layer(feat_channels, 1, BACKGROUND_PRIOR)
-        self.conv_logits = _last_layer(feat_channels, num_classes)
-        self.conv_sides = _last_layer(feat_channels, 4)
+        self.conv_centres = last_layer(feat_channels, 1, BACKGROUND_PRIOR)
+        self.conv_logits = last_layer(feat_channels, num_classes)
+        self.conv_sides = last_layer(feat_channels, 4)
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
         """Each cell's centre logit, class logits, and (x1, y1, x2, y2) in the input's pixels."""
         # As one product: three convolutions with so few outputs would cost a third of the network.
-        layers = (self.conv_centres, self.conv_logits, self.conv_sides)
+        layers = (self.conv_centres, self.conv_logits, *self._box_layers())
         weight = torch.cat([layer.weight for layer in layers]).flatten(1)
         bias = torch.cat([layer.get_parameter('bias') for layer in layers])
         outputs = linear(self.hidden(maps[0]).permute(0, 2, 3, 1), weight, bias).float()
-        centres, logits, sides = outputs.permute(0, 3, 1, 2).split([1, self.num_classes, 4], dim=1)
-        # A cell just outside a tiny target lies a negative distance from its side.
-        sides = (FIRST_DISTANCE + 1) * sides.clamp(max=5).exp() - 1
-        places = _places(sides)
-        boxes = torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
-        return centres, logits, self.stride * boxes
+        counts = [1, self.num_classes, len(bias) - 1 - self.num_classes]
+        centres, logits, raw = outputs.permute(0, 3, 1, 2).split(counts, dim=1)
+        return centres, logits, self._boxes(raw)
 
     def loss_by_feat(
         self,
@@ -86,26 +84,25 @@ class CentreHead(BaseDenseHead):
         batch_img_metas: list[dict[str, Any]],
         batch_gt_instances_ignore: list[InstanceData | None] | None = None,
     ) -> dict[str, Tensor]:
-        truth = torch.cat([one.bboxes for one in batch_gt_instances])
+        truth = torch.cat([self._truth(one) for one in batch_gt_instances])
         labels = torch.cat([one.labels for one in batch_gt_instances])
         images = torch.repeat_interleave(labels.new_tensor(list(map(len, batch_gt_instances))))
-        cells, targets, closeness = claim_cells(truth / self.stride, images, *logits.shape[2:])
+        cells, targets, closeness = self._claims(truth, images, logits.shape[2:])
         masses = truth.new_zeros(len(truth)).index_add(0, targets, closeness)[targets]
         weights = self._outside(batch_gt_instances_ignore or [], logits).flatten()
         weights[cells] = (MAX_MASS / masses).clamp(max=1)
 
-        centres, drawn = _rows(centres), _rows(boxes)[cells]
-        wanted = torch.zeros_like(centres)
-        ious = bbox_overlaps(drawn.detach(), truth[targets], is_aligned=True)
-        wanted[cells, 0] = closeness * ious.clamp(0, 1)
         count, shares = max(len(truth), len(batch_gt_instances) / 4), closeness / masses
+        ious, box_losses = self._fit(_rows(boxes)[cells], truth[targets], shares, count)
+        wanted = torch.zeros_like(centres := _rows(centres))
+        wanted[cells, 0] = closeness * ious.clamp(0, 1)
         surprise = cross_entropy(
             _rows(logits)[cells], labels[targets], reduction='none', label_smoothing=SMOOTHING
         )
         return {
             'loss_centre': self.loss_centre(centres, wanted, weights, count),
             'loss_cls': (shares * surprise).sum() / count,
-            'loss_bbox': self.loss_bbox(drawn, truth[targets], shares.expand(4, -1).T, count),
+            **box_losses,
         }
 
     def predict_by_feat(
@@ -117,16 +114,8 @@ class CentreHead(BaseDenseHead):
         rescale: bool = False,
         **_: Any,
     ) -> list[InstanceData]:
-        config, results = self.test_cfg, []
-        for *maps, meta in zip(centres, logits, boxes, batch_img_metas, strict=True):
-            scores, labels, voted = self.peaks(config.score_thr, *maps)
-            limits = voted.new_tensor(meta['img_shape'][1::-1]).repeat(2)
-            found = InstanceData(
-                scores=scores, labels=labels, bboxes=voted.clamp(min=0).minimum(limits)
-            )
-            found = found[scores.argsort(descending=True)[: config.nms_pre]]
-            results.append(self._bbox_post_process(found, config, rescale, img_meta=meta))
-        return results
+        images = zip(centres, logits, boxes, batch_img_metas, strict=True)
+        return [self._found(maps, meta, rescale) for *maps, meta in images]
 
     @staticmethod
     def peaks(
@@ -141,6 +130,36 @@ class CentreHead(BaseDenseHead):
         peaks, labels = torch.where(scores > score_thr)
         return scores[peaks, labels], labels, voted[0].flatten(1)[:, cells[peaks]].t()
 
+    def _found(self, maps: list[Tensor], meta: dict[str, Any], rescale: bool) -> InstanceData:
+        scores, labels, voted = self.peaks(self.test_cfg.score_thr, *maps)
+        limits = voted.new_tensor(meta['img_shape'][1::-1]).repeat(2)
+        found = InstanceData(
+            scores=scores, labels=labels, bboxes=voted.clamp(min=0).minimum(limits)
+        )
+        found = found[scores.argsort(descending=True)[: self.test_cfg.nms_pre]]
+        return self._bbox_post_process(found, self.test_cfg, rescale, img_meta=meta)
+
+    def _box_layers(self) -> list[nn.Conv2d]:
+        return [self.conv_sides]
+
+    def _boxes(self, raw: Tensor) -> Tensor:
+        # A cell just outside a tiny target lies a negative distance from its side.
+        sides, places = (FIRST_DISTANCE + 1) * raw.clamp(max=5).exp() - 1, _places(raw)
+        return self.stride * torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
+
+    def _truth(self, instances: InstanceData) -> Tensor:
+        return instances.bboxes
+
+    def _claims(self, truth: Tensor, images: Tensor, shape: torch.Size) -> Claims:
+        return claim_cells(truth / self.stride, images, shape[0], shape[1])
+
+    def _fit(
+        self, drawn: Tensor, truth: Tensor, shares: Tensor, count: float
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        """Each claimed cell's IoU, and the losses of the boxes."""
+        loss = self.loss_bbox(drawn, truth, shares.expand(4, -1).T, count)
+        return bbox_overlaps(drawn.detach(), truth, is_aligned=True), {'loss_bbox': loss}
+
     def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:
         """0 for the cells within a box that is labelled as a crowd, and 1 for the rest."""
         weights, places = torch.ones_like(logits[:, 0]), self.stride * _places(logits)
@@ -151,7 +170,7 @@ class CentreHead(BaseDenseHead):
         return weights
 
 
-def _last_layer(in_channels: int, out_channels: int, bias: float = 0) -> nn.Conv2d:
+def last_layer(in_channels: int, out_channels: int, bias: float = 0) -> nn.Conv2d:
     layer = nn.Conv2d(in_channels, out_channels, 1)
     normal_init(layer, std=0.01, bias=bias)
     return layer

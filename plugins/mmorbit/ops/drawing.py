@@ -25,6 +25,7 @@ def draw_boxes(
 ) -> Image.Image:
     """Return a copy with the boxes on it, enlarged to about `min_side` if it is smaller.
 
+    A row of `boxes` is an upright one, or a rotated one's eight numbers.
     `masks`, one for each box if there are any, are stretched over the whole picture and drawn as
     outlines, which leave the target's pixels to be seen.
     """
@@ -37,11 +38,12 @@ def draw_boxes(
     pen, colours = ImageDraw.Draw(canvas), [COLOURS[label % len(COLOURS)] for label in labels]
     marks = (boxes * zoom).tolist()
     for box, colour in zip(marks, colours, strict=True):
-        pen.rectangle(box, outline=colour, width=2 if captions else 1)
+        ring = box if len(box) == 8 else [box[n] for n in (0, 1, 2, 1, 2, 3, 0, 3)]
+        pen.line(ring + ring[:2], colour, width=2 if captions else 1)
     if captions:
         writer = Captions(canvas, 15)
         for caption, box, colour in zip(captions, marks, colours, strict=True):
-            writer.write(caption, box, colour)
+            writer.write(caption, [f(box[n::2]) for f in (min, max) for n in (0, 1)], colour)
     return canvas
 
 

@@ -4,11 +4,22 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
+from mmorbit.structures import Target
+
 
 def corners_around(points: ArrayLike) -> np.ndarray:
     """The smallest rectangle that holds (n, 2) points, as (4, 2) corners in order round it."""
     ring = shapely.get_coordinates(shapely.oriented_envelope(shapely.multipoints(points)))
     return ring[:4] if len(ring) > 2 else ring[[0, -1, -1, 0]]  # a point or a line
+
+
+def corners_of_target(target: Target) -> np.ndarray:
+    """Eight numbers: as labelled, or else around its outline, or else of its upright box."""
+    if target.corners:
+        return np.array(target.corners)
+    if target.outline:
+        return corners_around(np.concatenate(target.outline).reshape(-1, 2)).ravel()
+    return np.array(target.box)[[0, 1, 2, 1, 2, 3, 0, 3]]
 
 
 def polygon_ious(first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False) -> np.ndarray:

@@ -41,13 +41,22 @@ class Originals:
                 'Radiometry(logarithmic=True) before it.'
             )
         grey, shapes = grey[..., 0], shapely.transform(shapes, lambda xy: xy - self.label_offset)
+        labelled = [one['corners'] for one in results.get('instances', ()) if 'corners' in one]
+        corners = np.reshape(labelled, (-1, 4, 2)) - self.label_offset
         if self.scale != 1:
             size = np.ceil(np.multiply(grey.shape[::-1], self.scale)).astype(int)
             factors = size / grey.shape[::-1]
             shapes = shapely.transform(shapes, lambda points: points * factors)
+            corners = corners * factors
             grey = cv2.resize(grey, tuple(size), interpolation=cv2.INTER_AREA)
         labels, crowds = results['gt_bboxes_labels'], results['gt_ignore_flags']
-        targets = Instances(shapely.bounds(shapes), labels, outlines=shapes, crowds=crowds)
+        targets = Instances(
+            shapely.bounds(shapes),
+            labels,
+            corners=corners.reshape(-1, 8),
+            outlines=shapes,
+            crowds=crowds,
+        )
         return Original(grey, targets, find_hard_negatives(grey, targets.boxes))
 
     def draw(self, beside: dict[str, Any]) -> Original:

@@ -10,6 +10,7 @@ import shapely
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
+from mmdet.structures.mask import PolygonMasks
 
 from mmorbit.compat.renamed import renamed
 from mmorbit.data.fitting.symmetry import SIDES
@@ -53,7 +54,7 @@ class TargetMosaic(BaseTransform):
 
     Tiles are zoomed, turned, mirrored and shown as another sensor might. That blurs where a box's
     sides lie, so fewer are as the run goes on. It follows `Radiometry(logarithmic=True)` and
-    `LoadAnnotations`, and gives boxes only.
+    `LoadAnnotations`, and gives boxes only, unless it is `rotated`.
 
     Args:
         side: The output's side, and so the longest target that is learnt whole.
@@ -71,6 +72,7 @@ class TargetMosaic(BaseTransform):
         channels: Copies of the grey image. mmdet's `browse_dataset.py` needs three.
         rough_prob: Probability that a tile is brightened, as rough water is in a scene that has
             calm water. It is for training on chips, each of which gets a gain of its own.
+        rotated: It gives `gt_masks` too: each target's rotated box, or else its outline.
     """
 
     @renamed(variety='aug_prob', decoy_prob='hard_negative_prob')
@@ -88,6 +90,7 @@ class TargetMosaic(BaseTransform):
         aug_prob: tuple[float, float] = (0.8, 0.15),
         channels: int = 1,
         rough_prob: float = 0,
+        rotated: bool = False,
     ) -> None:
         if shadows not in (None, *SIDES):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
@@ -95,7 +98,7 @@ class TargetMosaic(BaseTransform):
         self.turn_prob, self.shadows = turn_prob, shadows
         self.aug_prob, self.aug_prob_now, self.channels = aug_prob, aug_prob[0], channels
         self.hard_negative_prob, self.terrain_prob = hard_negative_prob, terrain_prob
-        self.rough_prob = rough_prob
+        self.rough_prob, self.rotated = rough_prob, rotated
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
 
@@ -122,6 +125,9 @@ class TargetMosaic(BaseTransform):
 
         shown = Instances.joined(targets)
         results.pop('gt_masks', None)
+        if self.rotated:
+            rings = [[shapely.get_coordinates(one).ravel()] for one in shown.outlines]
+            results['gt_masks'] = PolygonMasks(rings, *canvas.shape)
         return results | {
             'img': np.dstack([canvas] * self.channels) if self.channels > 1 else canvas,
             'img_shape': canvas.shape,
@@ -201,8 +207,16 @@ class TargetMosaic(BaseTransform):
         if self.rough_prob and np.random.random() < self.rough_prob:
             amplitudes = amplitudes * motion.zoom(ROUGH_GAINS)
         canvas[top:bottom, left:right] = to_log_grey(amplitudes)
-        boxes = shapely.bounds(parts) + np.tile(tile[0] + self.label_offset, 2)
-        return Instances(boxes, original.targets.labels[kept], crowds=original.targets.crowds[kept])
+        shown, offset = original.targets[kept], tile[0] + self.label_offset
+        boxes = shapely.bounds(parts) + np.tile(offset, 2)
+        if not self.rotated:
+            return Instances(boxes, shown.labels, crowds=shown.crowds)
+        if len(shown.corners):
+            moved = motion.move_shapes(shapely.convex_hull(shown.polygons), matrix)
+            moved = moved & shapely.box(0, 0, *size)
+            parts = np.where(shapely.area(moved) > 0, moved, parts)
+        outlines = shapely.transform(parts, lambda points: points + offset)
+        return Instances(boxes, shown.labels, outlines=outlines, crowds=shown.crowds)
 
     def __repr__(self) -> str:
         return f'{type(self).__name__}(side={self.side}, scale={self.scale}, zoom={self.zoom})'

@@ -49,7 +49,8 @@ def _target(element: Element) -> Target:
     for tag in () if ring else ('angle', 'theta'):
         if any(numbers([element.findtext(f'.//{tag}', '').strip() or 0])):
             raise ValueError(f'<{tag}> does not say its unit or sense; give four corners instead')
-    return Target(label, box, (ring,) if ring else ())
+    corners = next(map(_ring, element.iterfind('rotated_bndbox')), ())
+    return Target(label, box, (ring,) if ring else (), corners=corners if len(corners) == 8 else ())
 
 
 def _box(element: Element) -> Box:

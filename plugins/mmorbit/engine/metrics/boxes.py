@@ -16,6 +16,7 @@ from pycocotools.cocoeval import COCOeval
 from mmorbit.engine.scenes import is_scene
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import best_threshold, evaluate, summarize
+from mmorbit.ops.rotated import corners_around
 
 
 @METRICS.register_module()
@@ -69,7 +70,7 @@ class ClasswiseCocoMetric(CocoMetric):
             found = {kind: json.loads(Path(file).read_bytes()) for kind, file in files.items()}
         metrics = self.score(truth := {'annotations': [], **truth}, found)
         if any('corners' in one for one in predictions):
-            true = (target.get('corners', []) for one in truths for target in one['anns'])
+            true = (_corners_of(target) for one in truths for target in one['anns'])
             given = (row for one in predictions for row in one.get('corners', []))
             for entry, row in zip(
                 truth['annotations'] + found['bbox'], [*true, *given], strict=True
@@ -77,6 +78,7 @@ class ClasswiseCocoMetric(CocoMetric):
                 entry['corners'] = np.ravel(row).tolist()
             rotated = evaluate(truth, found['bbox'], 'rotated')
             metrics |= summarize(rotated, self.dataset_meta['classes'])
+            metrics |= {'threshold': best_threshold(rotated)} if self.choose_threshold else {}
         return metrics | ({'targets': len(truth['annotations'])} if self.choose_threshold else {})
 
     def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:
@@ -86,6 +88,13 @@ class ClasswiseCocoMetric(CocoMetric):
         if self.choose_threshold:
             metrics['threshold'] = best_threshold(evaluation)
         return metrics
+
+
+def _corners_of(target: dict[str, Any]) -> Any:
+    """mmdet's own datasets have polygons at most."""
+    if 'corners' not in target and isinstance(rings := target.get('mask'), list) and rings:
+        return corners_around(np.concatenate(rings).reshape(-1, 2))
+    return target.get('corners', [])
 
 
 def _with_unique_ids(results: list[tuple[dict, dict]]) -> list[tuple[dict, dict]]:

@@ -15,8 +15,9 @@ from mmorbit.inference.writers.records import Record
 from mmorbit.io.gdal import files_of, local_sources, open_with_gdal
 from mmorbit.io.readers import open_product
 from mmorbit.io.saving import save_as_tiff
+from mmorbit.ops.rotated import corners_of_target
 from mmorbit.output_folder import OutputFolder
-from mmorbit.storage import digest
+from mmorbit.storage import digest, json_bytes
 from mmorbit.structures import LabelledImage, Target
 
 
@@ -29,15 +30,21 @@ def write_labels(
         name, targets = _place_image(out, source), tuple(map(_target, one['detections']))
         images[name] = LabelledImage(name, one['width'], one['height'], targets)
     if label_format == 'coco':
-        files = {'annotations.json': to_coco(list(images.values()), classes)}
-    else:
+        files: dict[str, Any] = {'annotations.json': to_coco(list(images.values()), classes)}
+    elif label_format == 'labelme':
         files = {f'{Path(name).stem}.json': _labelme(image) for name, image in images.items()}
+    else:
+        line_of = {'dota': _dota, 'yolo': _yolo}[label_format]
+        files = {
+            f'{Path(name).stem}.txt': ''.join(line_of(one, image, classes) for one in image.targets)
+            for name, image in images.items()
+        } | ({'data.yaml': {'names': list(classes)}} if label_format == 'yolo' else {})
     edited = []
     for name, content in files.items():
         if os.path.lexists(path := out.path / DATASET / name) and not out.wrote(path):
             edited.append(path)
         else:
-            out.write_json(path, content)
+            out.write(path, content.encode() if isinstance(content, str) else json_bytes(content))
     return edited
 
 
@@ -73,8 +80,21 @@ def _flatten(vrt: Path, tiff: Path) -> None:
 
 def _target(entry: dict[str, Any]) -> Target:
     x, y, width, height = entry['bbox']
-    outline = tuple(map(tuple, entry.get('outline', ())))
-    return Target(entry['label'], (x, y, x + width, y + height), outline)
+    rings = [entry['corners']] if 'corners' in entry else entry.get('outline', ())
+    return Target(entry['label'], (x, y, x + width, y + height), tuple(map(tuple, rings)))
+
+
+def _dota(target: Target, image: LabelledImage, classes: Sequence[str]) -> str:
+    corners = ' '.join(f'{value:.2f}' for value in corners_of_target(target))
+    return f'{corners} {"-".join(target.label.split())} 0\n'
+
+
+def _yolo(target: Target, image: LabelledImage, classes: Sequence[str]) -> str:
+    """A polygon, which for a rotated box is the OBB format, or else a box's centre and size."""
+    first, last = np.reshape(target.box, (2, 2))
+    points = np.concatenate(target.outline or [(first + last) / 2, last - first]).reshape(-1, 2)
+    fractions = (points / (image.width, image.height)).clip(0, 1).ravel()
+    return ' '.join([str(classes.index(target.label)), *(f'{one:.7f}' for one in fractions)]) + '\n'
 
 
 def _labelme(image: LabelledImage) -> dict[str, Any]:

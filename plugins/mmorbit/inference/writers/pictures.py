@@ -38,6 +38,8 @@ class Overview:
         outlined = found if self.zoom > 0.25 else []
         masks = (mask.within(self.scene.extent) for one in outlined if (mask := one.placed_mask))
         marks = boxes + np.hstack([-spare, spare])
+        if found and found[0].corners and not spare.any():
+            marks = np.array([one.corners for one in found]) * self.zoom
         return draw_boxes(self.picture, marks, labels, captions, masks=masks)
 
     def _shrunk(self, window: Window) -> Window:
@@ -59,7 +61,8 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
         zoom = (CROP - 2) / max(crop.size)
         crop = crop.resize([max(round(side * zoom), 1) for side in crop.size])
         masks = [mask.within(window)] if (mask := one.placed_mask) else []
-        inside, label = zoom * (box[None] - window[:2] * 2), classes.index(one.label)
+        points = np.reshape(one.corners or one.box, (-1, 2)) - window[:2]
+        inside, label = zoom * points.reshape(1, -1), classes.index(one.label)
         x, y = CROP * (number % COLUMNS), (CROP + CAPTION) * (number // COLUMNS)
         sheet.paste(draw_boxes(crop, inside, [label], min_side=0, masks=masks), (x, y + CAPTION))
         place = '{:.0f}, {:.0f}'.format(*one.centre)

@@ -31,7 +31,8 @@ def record_of(scene: Scene, found: list[Detection], acquired: str | None) -> Rec
 
 def _entry(found: Detection, scene: Scene) -> dict[str, Any]:
     shape = (scene.height, scene.width)
-    entry = {'label': found.label, **result_of(found.box, found.score, found.placed_mask, shape)}
+    entry = result_of(found.box, found.score, shape, found.placed_mask, found.corners)
+    entry['label'] = found.label
     for name, digits in DIGITS.items():
         entry[name] = (value := getattr(found, name)) and round(value, digits)
     if found.footprint is not None:

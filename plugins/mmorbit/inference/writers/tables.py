@@ -18,7 +18,7 @@ FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r', '\n')
 
 def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
     pairs = [(record, entry) for record in records for entry in record['detections']]
-    keys = ('label', 'score', 'bbox', 'segmentation')
+    keys = ('label', 'score', 'bbox', 'corners', 'segmentation')
     listed = [{'file': r['file'], **{key: e[key] for key in keys if key in e}} for r, e in pairs]
     out.write_json(out.path / JSON, listed)
 

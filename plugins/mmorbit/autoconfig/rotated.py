@@ -1,0 +1,34 @@
+"""Turns a recipe of upright boxes into one of rotated boxes."""
+
+from collections.abc import Sequence
+
+from mmengine.config import Config
+
+from mmorbit.errors import MMOrbitError
+from mmorbit.model_file.allowed import components_of
+from mmorbit.structures import LabelledImage
+
+HEAD = 'RotatedCentreHead'
+
+
+def is_rotated(config: Config) -> bool:
+    return bool(config.model.get('bbox_head', {}).get('type') == HEAD)
+
+
+def use_rotated_boxes(config: Config) -> None:
+    if config.model.get('bbox_head', {}).get('type') not in ('CentreHead', HEAD):
+        raise MMOrbitError('--rotated needs a model with a CentreHead. Train sar_fast.')
+    config.model.bbox_head.type = HEAD
+    for part in components_of(config.train_dataloader):
+        if part.get('type') == 'TargetMosaic':
+            part['rotated'] = True
+    if (keeping := config.default_hooks.get('checkpoint') or {}).get('monitor') == 'score/AP':
+        keeping['monitor'] = 'score/rotated_AP'
+
+
+def require_angles(images: Sequence[LabelledImage], root: object) -> None:
+    if not any(target.outline for image in images for target in image.targets):
+        raise MMOrbitError(
+            f'{root} has upright boxes only. Label rotated boxes or outlines, or train a model '
+            'of upright boxes.'
+        )

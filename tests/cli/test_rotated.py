@@ -1,0 +1,103 @@
+"""Rotated boxes from the labels to the results."""
+
+import csv
+import json
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import mmorbit
+from mmorbit.cli import main
+from mmorbit.data.index import DataSource
+from mmorbit.ops.rotated import corners_of_target, polygon_ious
+
+LENGTH, WIDTH = 36, 9
+
+
+def moorings(seed, width=128):
+    """Pairs of hulls side by side, whose upright boxes overlap, and their corners."""
+    rng, ships = np.random.default_rng(seed), []
+    for x in range(32, width, 64):
+        for y in (32, 96):
+            angle = rng.uniform(0, np.pi)
+            for side in (-6.5, 6.5):
+                centre = (x - side * np.sin(angle), y + side * np.cos(angle))
+                ships.append(cv2.boxPoints((centre, (LENGTH, WIDTH), np.degrees(angle))))
+    hulls = np.zeros((128, width), np.uint8)
+    for ship in ships:
+        cv2.fillConvexPoly(hulls, np.rint(16 * (ship - 0.5)).astype(int), 1, shift=4)
+    return (rng.rayleigh(12, hulls.shape) + 170 * hulls).clip(1, 255).astype(np.uint8), ships
+
+
+@pytest.fixture(scope='module')
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp('moorings')
+    for seed, split in enumerate(['train'] * 12 + ['val'] * 3):
+        pixels, ships = moorings(seed)
+        (folder / split).mkdir(exist_ok=True)
+        Image.fromarray(pixels).save(folder / split / f'{seed}.png')
+        lines = (' '.join(map(str, ship.ravel())) + ' ship 0\n' for ship in ships)
+        (folder / split / f'{seed}.txt').write_text(''.join(lines))
+    return folder
+
+
+@pytest.fixture(scope='module')
+def run(root, data, tmp_path_factory):
+    recipe, folder = root / 'tests/tiny_sar_fast_config.py', tmp_path_factory.mktemp('run')
+    options = ['--rotated', '--data', data, '--work-dir', folder, '--cfg-options']
+    options += ['train_dataloader.sampler.samples=36', 'TargetMosaic.context=16,32']
+    assert main(['train', str(recipe), *map(str, options)]) == 0
+    return folder
+
+
+def test_the_score_is_of_rotated_boxes(run):
+    scores = mmorbit.test(run).scores
+    assert scores['rotated_AP50'] > 90 and 30 < scores['rotated_AP'] != scores['AP']
+    with pytest.raises(mmorbit.MMOrbitError, match='--tta'):
+        mmorbit.test(run, tta=True)
+
+
+def test_neighbours_stay_apart_across_seams_and_in_an_export(run, data, tmp_path):
+    pixels, ships = moorings(99, width=1920)
+    by_torch = mmorbit.Detector(run)(pixels)
+    exported = mmorbit.export(run, data=data, out=tmp_path / 'model.onnx')
+    for found in (by_torch, mmorbit.Detector(exported.path)(pixels)):
+        ious = polygon_ious([one.corners for one in found], ships)
+        assert (ious > 0.5).sum(axis=0).max() == 1 and (ious.max(axis=0) > 0.5).mean() > 0.9
+    assert mmorbit.Detector(exported.path, score_thr=1)(pixels) == []
+
+
+@pytest.mark.parametrize('label_format', ['dota', 'yolo', 'coco', 'labelme'])
+def test_the_files_hold_the_corners(run, geotiff, tmp_path, label_format):
+    from rasterio import Affine
+
+    pixels, _ = moorings(98, width=192)
+    scene = geotiff(pixels, crs=32631, transform=Affine(5, 0, 500_000, 0, -5, 5e6))
+    out = tmp_path / 'out'
+    assert main(['predict', str(run), str(scene), '--out', str(out), '--format', label_format]) == 0
+    corners = np.array(
+        [one['corners'] for one in json.loads((out / 'detections.json').read_bytes())]
+    )
+    (image,) = DataSource(out / 'dataset').index().split('all')
+    assert {target.label for target in image.targets} == {'ship'}
+    assert polygon_ious([*map(corners_of_target, image.targets)], corners).diagonal().min() > 0.99
+    rows = list(csv.DictReader((out / 'detections.csv').read_text('utf-8-sig').splitlines()))
+    for row, ring in zip(rows, corners.reshape(-1, 4, 2), strict=True):
+        across, along = sorted(np.diff(ring[:3], axis=0), key=np.linalg.norm)
+        assert float(row['length']) == pytest.approx(5 * np.linalg.norm(along), rel=0.01)
+        assert float(row['width']) == pytest.approx(5 * np.linalg.norm(across), rel=0.01)
+        turn = float(row['axis']) - np.degrees(np.arctan2(along[0], -along[1]))
+        assert abs((turn + 90) % 180 - 90) < 0.3
+
+
+def test_what_has_no_angles_is_refused(tiny_config, root, tmp_path, error_line):
+    assert 'CentreHead' in error_line('train', tiny_config, '--rotated', '--work-dir', tmp_path)
+    for seed in range(4):
+        Image.fromarray(moorings(seed)[0]).save(tmp_path / f'{seed}.png')
+        (tmp_path / f'{seed}.txt').write_text('0 0.3 0.3 0.2 0.2')
+    line = error_line(
+        'train', 'sar_fast', '--rotated', '--data', tmp_path, '--work-dir', tmp_path / 'r'
+    )
+    assert 'upright boxes only' in line
