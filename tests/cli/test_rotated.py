@@ -10,7 +10,8 @@ from PIL import Image
 
 import mmorbit
 from mmorbit.cli import main
-from mmorbit.data.index import DataSource
+from mmorbit.data.folder import LabelOptions
+from mmorbit.data.index import index_folder
 from mmorbit.ops.rotated import corners_of_target, polygon_ious
 
 LENGTH, WIDTH = 36, 9
@@ -80,7 +81,7 @@ def test_the_files_hold_the_corners(run, geotiff, tmp_path, label_format):
     corners = np.array(
         [one['corners'] for one in json.loads((out / 'detections.json').read_bytes())]
     )
-    (image,) = DataSource(out / 'dataset').index().split('all')
+    (image,) = index_folder(out / 'dataset', LabelOptions()).split('all')
     assert {target.label for target in image.targets} == {'ship'}
     assert polygon_ious([*map(corners_of_target, image.targets)], corners).diagonal().min() > 0.99
     rows = list(csv.DictReader((out / 'detections.csv').read_text('utf-8-sig').splitlines()))

@@ -1,57 +1,64 @@
-"""Compares the length, width and axis fitted within SSDD's boxes with its rotated boxes."""
+"""Compares lengths, widths and axes with the rotated boxes of a folder's test images.
+
+They are fitted within the labelled upright boxes, and taken from each model's matched detections.
+"""
 
 import argparse
 from pathlib import Path
 
 import numpy as np
-from defusedxml import ElementTree
+from course import survey_of
 
+import mmorbit
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.scene import Scene
 from mmorbit.io.radiometry import Rule
 from mmorbit.io.readers import open_product
 from mmorbit.model_file.preprocess import Preprocess
-
-SAR_MODEL = Preprocess(Rule())
+from mmorbit.ops.rotated import corners_of_target, polygon_ious
+from mmorbit.structures import Target
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('ssdd', type=Path)
+    parser.add_argument('data', type=Path)
+    parser.add_argument('models', nargs='*')
     parser.add_argument('--split', default='test')
     options = parser.parse_args()
 
-    truths, fits, boxes = [], [], []
-    for name in (options.ssdd / f'ImageSets/Main/{options.split}.txt').read_text().split():
-        with open_product(options.ssdd / f'JPEGImages/{name}.jpg') as product:
-            scene = Scene(name, product, SAR_MODEL, None, None)
-            for ship in ElementTree.parse(options.ssdd / f'Annotations/{name}.xml').iter('object'):
-                x1, y1, x2, y2 = (
-                    float(ship.findtext(f'bndbox/{key}'))
-                    for key in ('xmin', 'ymin', 'xmax', 'ymax')
-                )
-                corners = [[ship.findtext(f'*/{axis}{n}') for axis in 'xy'] for n in (1, 2, 3)]
-                across, along = sorted(
-                    np.diff(np.array(corners, float), axis=0), key=lambda s: s @ s
-                )
-                axis = np.degrees(np.arctan2(along[0], -along[1]))
-                truths.append((np.hypot(*along), np.hypot(*across), axis))
-                (fit,) = measured([Detection('ship', 1, (x1, y1, x2, y2))], scene)
-                fits.append((fit.length, fit.width, fit.axis))
-                sides = sorted([x2 - x1, y2 - y1], reverse=True)
-                boxes.append((*sides, 90 * (x2 - x1 > y2 - y1)))
+    detectors = {name: mmorbit.Detector(name) for name in options.models}
+    pairs: dict[str, list] = {name: [] for name in ('fit in the labelled box', *detectors)}
+    for image in survey_of(options.data).split(options.split):
+        with open_product(image.file) as product:
+            scene = Scene(image.file, product, Preprocess(Rule()), None, None)
+            boxes = [Detection('', 1, one.box) for one in image.targets]
+            turned = [
+                Detection('', 1, one.box, corners=tuple(corners_of_target(one)))
+                for one in image.targets
+            ]
+            truths = measured(turned, scene)
+            pairs['fit in the labelled box'] += zip(measured(boxes, scene), truths, strict=True)
+        for name, detector in detectors.items():
+            if found := detector(image.file):  # matched by upright boxes, whatever their angles
+                ious = polygon_ious(_upright(found), _upright(truths))
+                matched = np.flatnonzero(ious.max(axis=0) > 0.5)
+                pairs[name] += [(found[ious[:, n].argmax()], truths[n]) for n in matched]
 
-    truth = np.array(truths)
-    print(f'Medians over {len(truth)} ships')
-    for method, values in (('box', np.array(boxes)), ('oriented fit', np.array(fits))):
-        errors = values[:, :2] / truth[:, :2] - 1
+    for name, both in pairs.items():
+        values = [[(one.length, one.width, one.axis) for one in pair] for pair in both]
+        fits, labels = np.swapaxes(values, 0, 1)
+        errors = fits[:, :2] / labels[:, :2] - 1
         bias, size = np.median(errors, axis=0), np.median(abs(errors), axis=0)
-        turn = np.median(abs((values[:, 2] - truth[:, 2] + 90) % 180 - 90))
+        turn = np.median(abs((fits[:, 2] - labels[:, 2] + 90) % 180 - 90))
         print(
-            f'{method}: length {bias[0]:+.1%} (off by {size[0]:.1%}), width {bias[1]:+.1%} '
-            f'(off by {size[1]:.1%}), axis off by {turn:.1f} degrees'
+            f'{name}, medians of {len(both)}: length {bias[0]:+.1%} (off by {size[0]:.1%}), '
+            f'width {bias[1]:+.1%} (off by {size[1]:.1%}), axis off by {turn:.1f} degrees'
         )
+
+
+def _upright(found: list[Detection]) -> list[np.ndarray]:
+    return [corners_of_target(Target('', one.box)) for one in found]
 
 
 if __name__ == '__main__':
