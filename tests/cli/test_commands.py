@@ -53,7 +53,7 @@ def test_both_forms_of_a_model_give_the_same_detections(tiny_config, tiny_run, t
         dumped = pickle.loads((tmp_path / 'out.pkl').read_bytes())
         found.append([image['pred_instances']['bboxes'].tolist() for image in dumped])
     assert found[0] == found[1] and found[0][0]
-    assert metrics['per_class']['plate'].keys() == {'AP50', 'AP', 'VOC_AP50'}
+    assert metrics['per_class']['plate'].keys() >= {'AP50', 'AP', 'VOC_AP50', 'AP75', 'AR100'}
     assert f'{metrics["AP50"]:.2f}' in capsys.readouterr().out
     assert len(list(tmp_path.glob('detections/*.jpg'))) == 4
 

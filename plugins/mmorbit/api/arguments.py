@@ -34,6 +34,7 @@ class Reading(TypedDict, total=False):
     unlabelled: str | None
     units: str | None
     band: str | int | None
+    fold: str | None
 
 
 def source_of(data: Folders | None, reading: Reading) -> DataSource | None:
@@ -58,6 +59,7 @@ def source_of(data: Folders | None, reading: Reading) -> DataSource | None:
         reading.get('class_field'),
         reading.get('unlabelled'),
         band,
+        reading.get('fold'),
     )
     extra = Path(negatives) if negatives else None
     return DataSource(root, told, extra, reading.get('units'), band, tuple(others))

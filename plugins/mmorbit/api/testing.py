@@ -1,19 +1,15 @@
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
 from mmorbit.api.arguments import AnyPath, Folders, Reading, announce, source_of
+from mmorbit.api.scoring import ScoreResult
 from mmorbit.errors import MMOrbitError
 
 
 @dataclass(frozen=True)
-class TestResult:
-    """`scores` and `per_class` hold what `metrics.json` does, such as `scores['AP50']`."""
-
-    split: str
-    scores: dict[str, Any]
-    per_class: dict[str, dict[str, float]] = field(repr=False)
+class TestResult(ScoreResult):
     report: Path
 
 
@@ -23,6 +19,7 @@ def test(
     data: Folders | None = None,
     recipe: AnyPath | None = None,
     split: Literal['test', 'val', 'train', 'all'] | None = None,
+    subsets: Sequence[AnyPath] = (),
     work_dir: AnyPath | None = None,
     batch_size: int | None = None,
     device: str | None = None,
@@ -69,6 +66,7 @@ def test(
             testing.add_pictures(config, show, show_dir, wait_time)
         if tta:
             testing.add_flipped_views(config)
-        scores = run_test(config, trained, dump, announce)
+        scores = run_test(config, trained, dump, list(map(Path, subsets)), announce)
     report = Path(config.work_dir, REPORT)
-    return TestResult(scores.pop('split'), scores, scores.pop('per_class'), report)
+    parts = scores.pop('per_class'), scores.pop('subsets', {})
+    return TestResult(scores.pop('split'), scores, *parts, report)

@@ -40,6 +40,7 @@ def train(
     fit_anchors: bool | None = None,
     amp: bool = False,
     auto_scale_lr: bool = False,
+    tensorboard: bool = False,
     launcher: str = 'none',
     cfg_options: Mapping[str, Any] | None = None,
     **reading: Unpack[Reading],
@@ -54,7 +55,7 @@ def train(
     announce('Loading PyTorch and mmdet.')
     if has_spare_cores():
         preload_workers()
-    require_stack()
+    require_stack(*['tensorboard'] * tensorboard)
     from mmorbit.autoconfig import training
     from mmorbit.autoconfig.loading import load_recipe
     from mmorbit.compat.device import using_device
@@ -69,6 +70,8 @@ def train(
     config.launcher, folder = launcher, Path(config.work_dir)
     with using_device(device), sole_use(folder, 'training'):
         training.prepare_training(config, chosen, source, wishes, announce)
+        if tensorboard:
+            training.add_tensorboard(config)
         if max_minutes:
             training.limit_time(config, max_minutes)
         if resume and not training.resume_from(config, None if resume is True else Path(resume)):

@@ -93,7 +93,7 @@ def fit_recipe(
     if not whole:
         spacing = window_spacing(images, window, bool(framing.scale))
         preprocess = replace(preprocess, window=window, spacing=spacing)
-    split = folder.default_test_split(index, trained_on_it=True)
+    split = index.test_split(trained_on=True)
     folder.use_folder(config, source, index.classes, preprocess, split, is_stock)
 
 

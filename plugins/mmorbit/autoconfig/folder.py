@@ -148,10 +148,3 @@ def require_outlines(index: DatasetIndex) -> None:
                 f'{image.file}: its {bare[0].label} has a box but no outline. Outline every '
                 'target, or use a recipe that predicts boxes.'
             )
-
-
-def default_test_split(index: DatasetIndex, trained_on_it: bool) -> str:
-    """Its own test images; else its validation images; else, if the model never saw it, all."""
-    if index.split('test'):
-        return 'test'
-    return 'val' if trained_on_it or 'val' in index.own_splits else 'all'

@@ -75,8 +75,8 @@ def use_mstar(config: Config, source: DataSource) -> bool:
     in_doubt = has_labels or for_go
     if source.labels.format or (in_doubt and not looks_like_mstar(folder.root, folder.files)):
         return False
-    if source.negatives or source.units or source.band:
-        raise MMOrbitError('MSTAR chips take no --negatives, --units or --band. Leave them out.')
+    if source.negatives or source.units or source.band or source.labels.fold:
+        raise MMOrbitError('MSTAR chips take no --negatives, --units, --band or --fold.')
     for split in splits_of(config):
         dataset_of(config, split).update(type='MSTARDataset', data_root=str(folder.root))
     if for_go and 'train' in splits_of(config):

@@ -125,15 +125,18 @@ def _test_on_folder(
         )
     given = trained.description.preprocess if trained.description else preprocess_of(config)
     source = as_folder(source, given)
+    record = read_record(trained.path.parent)
+    roots = {str(root.resolve()) for root in (source.root, *source.others)}
+    trained_on = not roots.isdisjoint([record.get('data'), *record.get('other_data', ())])
+    if trained_on and not source.labels.fold:  # or it would be scored on images that it learnt
+        source = replace(source, labels=replace(source.labels, fold=record.get('fold')))
     index = source.index()
     # A model of the built-in sets has no rule: it saw 8-bit pictures as they are.
     as_they_are = Rule(optical=all(probe.plain or probe.error for probe in index.probes.values()))
     rule = choose_rule(index, source.units, source.band, given.rule or as_they_are)
     index.raise_errors()
     say(short_summary(index, rule))
-    record = read_record(trained.path.parent)
-    trained_on = {record.get('data'), *record.get('other_data', ())}
-    split = folder.default_test_split(index, not trained_on.isdisjoint(map(str, index.roots)))
+    split = index.test_split(trained_on)
     classes = trained.classes or dataset['metainfo']['classes']
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)

@@ -1,7 +1,9 @@
 """A recipe, data and the user's options as a config for training, built in that order."""
 
+import hashlib
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -48,6 +50,11 @@ def prepare_training(
     wishes: Wishes,
     say: Callable[[str], None],
 ) -> None:
+    if source and source.labels.fold:  # each fold is fitted anew, so this tells its fellows
+        asked = {key: config[key] for key in config if key not in ('work_dir', 'randomness')}
+        whole = replace(source, labels=replace(source.labels, fold=None))
+        told = asked, wishes, whole, source.labels.fold.partition('/')[2]
+        config.cross_validation = hashlib.sha256(repr(told).encode()).hexdigest()[:12]
     start, described = wishes.start, None
     if start:
         trained = open_trained(start)
@@ -94,12 +101,22 @@ def adopt_run_keeping(config: Config) -> None:
             }
 
 
+def add_tensorboard(config: Config) -> None:
+    if not config.get('visualizer'):
+        config.visualizer = {'type': 'DetLocalVisualizer'}
+    others = config.visualizer.get('vis_backends') or []
+    kept = [one for one in others if one['type'] != 'TensorboardVisBackend']
+    config.visualizer.vis_backends = [*kept, {'type': 'TensorboardVisBackend'}]
+
+
 def limit_time(config: Config, minutes: float) -> None:
     if config.train_cfg.get('type') != 'BudgetedTrainLoop':
         raise MMOrbitError(
             "--max-minutes needs epochs. Set train_cfg's type to BudgetedTrainLoop in the config."
         )
     config.train_cfg.max_minutes = minutes
+    if 'cross_validation' in config:
+        config.cross_validation += f'-{minutes:g}'
 
 
 def scale_rate_to_batch(config: Config) -> None:

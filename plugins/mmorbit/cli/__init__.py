@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from mmorbit import __version__
-from mmorbit.cli import check, config, doctor, export, predict, render, test, train
+from mmorbit.cli import check, compare, config, doctor, export, predict, render, score, test, train
 from mmorbit.compat.requirements import ignore_stack_warnings
 from mmorbit.errors import MMOrbitError
 
@@ -15,6 +15,8 @@ COMMANDS = {
     'check': check,
     'train': train,
     'test': test,
+    'score': score,
+    'compare': compare,
     'predict': predict,
     'export': export,
     'config': config,

@@ -27,6 +27,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add('--mask-ids', choices=CHOICES['mask_ids'], help="what masks' values mean")
     add('--class-field', metavar='NAME', help="a map layer's property for the class")
     add('--unlabelled', choices=CHOICES['unlabelled'], help='what images without labels are')
+    add('--fold', metavar='K/N', help='hold out this one of N folds, each of whole scenes')
     add_imagery_arguments(group)
 
 
@@ -58,6 +59,22 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     add('--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none')
     add('--local_rank', '--local-rank', default='0', help=argparse.SUPPRESS)
     add_data_arguments(parser)
+
+
+def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        '--split',
+        choices=['test', 'val', 'train', 'all'],
+        help='the images to score (default: the most held-out that the data has)',
+    )
+    parser.add_argument(
+        '--subset',
+        dest='subsets',
+        action='append',
+        default=[],
+        metavar='LIST',
+        help='also score apart the images that this text file names; may be repeated',
+    )
 
 
 def add_recipe_arguments(parser: argparse.ArgumentParser) -> None:

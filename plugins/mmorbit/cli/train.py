@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='CHECKPOINT',
         help="continue exactly (default: from the work folder's last.pth)",
     )
+    add('--tensorboard', action='store_true', help='also log for TensorBoard, in the work folder')
     add('--amp', action='store_true', help="use mixed precision, as mmorbit's configs already do")
     add('--auto-scale-lr', action='store_true', help='scale the learning rate to the batch')
 

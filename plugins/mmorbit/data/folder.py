@@ -35,6 +35,7 @@ class LabelOptions:
     class_field: str | None = None
     unlabelled: str | None = None
     band: str | None = None
+    fold: str | None = None
 
 
 NOTHING_TOLD = LabelOptions()

@@ -10,6 +10,7 @@ from pathlib import Path
 from mmorbit.data.classes import unify_classes
 from mmorbit.data.findings import Findings
 from mmorbit.data.folder import Folder, LabelOptions, walk
+from mmorbit.data.folds import hold_out_fold
 from mmorbit.data.formats import read_labels
 from mmorbit.data.leaks import leave_out_leaks
 from mmorbit.data.mstar_layout import chip_files, looks_like_mstar
@@ -59,6 +60,12 @@ class DatasetIndex:
 
     def split(self, name: str) -> list[LabelledImage]:
         return [image for image in self.images if name in (image.split, 'all')]
+
+    def test_split(self, trained_on: bool) -> str:
+        """Its test images; else its validation images; else, if the model never saw it, all."""
+        if self.split('test'):
+            return 'test'
+        return 'val' if trained_on or 'val' in self.own_splits else 'all'
 
     def raise_errors(self) -> None:
         if errors := self.findings.errors:
@@ -110,6 +117,8 @@ def index_folder(
     images = sorted(filter(None, checked), key=lambda image: (image.file, image.split))
     classes, images = unify_classes(images, findings)
     pooled, images = leave_out_leaks(images, probes, findings), []
+    if options.fold:
+        pooled = hold_out_fold(pooled, probes, set(map(str, extra)), options.fold)
     # Each set keeps the validation images that it would have alone.
     for top, splits in zip(roots, own_splits, strict=True):
         some = [image for image in pooled if homes.get(image.file, roots[0]) == top]

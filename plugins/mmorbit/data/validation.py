@@ -33,10 +33,10 @@ def carve_validation(
         parts = _divide_scene(labelled[0], findings)
         return [part for image in images for part in (parts if image is labelled[0] else [image])]
 
-    held_out = _choose(_groups(training, probes, whole_scenes=True), probes, negatives)
+    held_out = _choose(groups_of(training, probes, whole_scenes=True), probes, negatives)
     touching: set[str] = set()
     if labelled and not held_out:
-        held_out = _choose(_groups(training, probes, whole_scenes=False), probes, negatives)
+        held_out = _choose(groups_of(training, probes, whole_scenes=False), probes, negatives)
         message = 'all training images seem to be of one scene or place, which validation shares'
         findings.warn('one scene', Path(labelled[0].file).parent, message)
         touching = _on_the_same_pass([image.file for image in training], held_out, probes)
@@ -49,7 +49,7 @@ def carve_validation(
     ]
 
 
-def _groups(images: Group, probes: dict[str, Probe], whole_scenes: bool) -> list[Group]:
+def groups_of(images: Group, probes: dict[str, Probe], whole_scenes: bool) -> list[Group]:
     """Copies of one image belong together and, with `whole_scenes`, so do tiles of one scene."""
     leaders: dict[object, object] = {}
 

@@ -30,8 +30,8 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
             `test_mode` a scene is one window, which `SceneHook` completes. With None, every image
             is taken whole.
         negatives: A folder of further training images, without targets.
-        labels: What the folder does not tell: `format`, `mask_ids`, `class_field`, `unlabelled`
-            or `band`.
+        labels: What the folder does not tell: `format`, `mask_ids`, `class_field`, `unlabelled`,
+            `band` or `fold`.
         other_roots: More labelled folders, joined to `data_root` by class name.
     """
 

@@ -14,6 +14,7 @@ from mmorbit.engine.report.pictures import training_samples
 from mmorbit.engine.report.scorecard import make_scorecard
 from mmorbit.engine.run_files import CONFIG, RECORD, REPORT, run_folder
 from mmorbit.evaluation.report import report_page
+from mmorbit.evaluation.scores import summarize
 
 REPORT_SECONDS = 3
 CURVES = {
@@ -31,13 +32,18 @@ def read_record(folder: Path) -> dict[str, Any]:
     return json.loads((folder / RECORD).read_bytes()) if (folder / RECORD).exists() else {}
 
 
+def own_metric(loop: Any) -> Any:
+    return next((one for one in loop.evaluator.metrics if getattr(one, 'evaluations', 0)), None)
+
+
 def scorecard_of(loop: Any, threshold: float, name: str) -> dict[str, Any] | None:
-    for metric in loop.evaluator.metrics:
-        if evaluation := getattr(metric, 'evaluation', None):
-            return make_scorecard(
-                evaluation, loop.dataloader.dataset, metric.paths, threshold, name
-            )
-    return None
+    if not (metric := own_metric(loop)):
+        return None
+    shown = metric.evaluations.get('mask_', metric.evaluations[''])
+    card = make_scorecard(shown, loop.dataloader.dataset, metric.paths, threshold, name)
+    if rotated := metric.evaluations.get('rotated_'):
+        card['scores'] |= summarize(rotated, card['classes'])
+    return card
 
 
 @HOOKS.register_module()
@@ -62,6 +68,7 @@ class TrainingReportHook(Hook):
         self.record |= {
             'data': getattr(dataset, 'data_root', None),
             'other_data': getattr(dataset, 'other_roots', ()),
+            'fold': getattr(getattr(dataset, 'label_options', None), 'fold', None),
             'history': [row for row in history if row['step'] <= runner.iter],
             'samples': training_samples(dataset),
         }

@@ -3,14 +3,14 @@
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
+from mmorbit.evaluation import CONFIG, METRICS, RECORD
 from mmorbit.model_file.portable import FILE_NAME
 from mmorbit.output_folder import OutputFolder
 from mmorbit.progress import is_first_process
 
 LAST, BEST, PORTABLE = 'last.pth', 'best.pth', FILE_NAME
 POINTER = 'last_checkpoint'  # where mmengine's own resume looks
-CONFIG, RECORD, REPORT = 'run_config.py', 'training.json', 'report.html'
-METRICS, PICTURES = 'metrics.json', 'detections'
+REPORT, PICTURES = 'report.html', 'detections'
 RESULTS = (LAST, BEST, PORTABLE, POINTER, CONFIG, RECORD, REPORT, METRICS)
 
 

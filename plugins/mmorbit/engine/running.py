@@ -1,7 +1,7 @@
 """Runs a config that is ready, with progress shown and a report left."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,18 +13,22 @@ from mmengine.runner import Runner
 
 from mmorbit.compat.distributed import end_launch, prepare_launch
 from mmorbit.compat.requirements import ignore_stack_warnings
+from mmorbit.data.subsets import folders_at, named_subsets
+from mmorbit.datasets import FolderDataset
 from mmorbit.engine.access import bare_model
 from mmorbit.engine.loop import BudgetedTrainLoop
 from mmorbit.engine.metrics.masks import MODEL_THRESHOLD
 from mmorbit.engine.pictures import DetectionPicturesHook
 from mmorbit.engine.progress import ProgressHook
 from mmorbit.engine.quiet_runner import QuietRunner
-from mmorbit.engine.report_hook import TrainingReportHook, read_record, scorecard_of
+from mmorbit.engine.report_hook import TrainingReportHook, own_metric, read_record, scorecard_of
 from mmorbit.engine.run_files import LAST, METRICS, REPORT, run_folder
 from mmorbit.engine.scenes import SceneHook
 from mmorbit.engine.trained import TrainedModel, open_trained
+from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.report import report_page
 from mmorbit.evaluation.scores import CLASS_SCORES
+from mmorbit.evaluation.summary import full_summary
 from mmorbit.output_folder import OWN
 
 
@@ -52,9 +56,16 @@ def run_training(
 
 
 def run_test(
-    config: Config, trained: TrainedModel, dump: Path | None, say: Callable[[str], None]
+    config: Config,
+    trained: TrainedModel,
+    dump: Path | None,
+    lists: Sequence[Path],
+    say: Callable[[str], None],
 ) -> dict[str, Any]:
-    """What `metrics.json` holds. `dump` is a file for mmdet's pickled predictions."""
+    """What `metrics.json` holds. `dump` is a file for mmdet's pickled predictions.
+
+    `lists` name the images of subsets.
+    """
     out = run_folder(folder := Path(config.work_dir))
     out.check([folder / METRICS, folder / REPORT, *filter(None, [dump])])
     dumped = folder / OWN / 'dump.pkl'
@@ -66,9 +77,15 @@ def run_test(
         runner.register_hook(DetectionPicturesHook(trained.threshold))
         if dump:
             runner.test_evaluator.metrics.append(DumpDetResults(out_file_path=str(dumped)))
+        subsets = _subsets_of(dataset, lists)
         say(f'Testing on {split} images.')
         metrics = {'split': split, **_nested_by_class(runner.test())}
     if runner.rank == 0:
+        if metric := own_metric(runner.test_loop):
+            summary = full_summary(metric.evaluations, classes, subsets)
+            for name, scores in summary.pop('per_class').items():
+                metrics['per_class'][name] = scores | metrics['per_class'].get(name, {})
+            metrics = summary | metrics
         if dump:
             with out.writing(dump) as scratch:
                 dumped.move(scratch)
@@ -77,6 +94,16 @@ def run_test(
         title, record = f'Test: {folder.resolve().name}', read_record(trained.path.parent)
         out.write(folder / REPORT, report_page(title, record, scorecard))
     return metrics
+
+
+def _subsets_of(dataset: Any, lists: Sequence[Path]) -> dict[str, set[int]]:
+    if not isinstance(dataset, FolderDataset):
+        if lists:
+            raise MMOrbitError('--subset names images of a labelled folder. Add --data.')
+        return {}
+    folders = folders_at([dataset.data_root, *dataset.other_roots], dataset.label_options)
+    files = dict(enumerate(scene.image.file for scene in dataset.scenes))
+    return named_subsets(folders, dataset.split, files, lists)
 
 
 @contextmanager

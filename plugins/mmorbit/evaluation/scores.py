@@ -45,14 +45,14 @@ class RotatedEval(SparseCOCOeval):
 
     def overlaps(self, ranked: Entries, targets: Entries) -> list[dict[int, float]]:
         reached: list[dict[int, float]] = [{} for _ in ranked]
-        corners = ([_corners(one) for one in some] for some in (ranked, targets))
+        corners = ([corners_of(one) for one in some] for some in (ranked, targets))
         pairs = touching_ious(*corners, [target['iscrowd'] for target in targets])
         for row, column, iou in zip(*(some.tolist() for some in pairs), strict=True):
             reached[row][column] = iou
         return reached
 
 
-def _corners(entry: dict[str, Any]) -> list[float]:
+def corners_of(entry: dict[str, Any]) -> list[float]:
     x, y, width, height = entry['bbox']
     return entry.get('corners') or [x, y, x + width, y, x + width, y + height, x, y + height]
 

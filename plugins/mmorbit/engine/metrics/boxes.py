@@ -41,7 +41,7 @@ class ClasswiseCocoMetric(CocoMetric):
     ) -> None:
         super().__init__(outfile_prefix=outfile_prefix, prefix=prefix)
         self.choose_threshold = choose_threshold
-        self.evaluation: COCOeval | None = None  # the latest, for the report
+        self.evaluations: dict[str, COCOeval] = {}  # the latest, by their scores' prefix
 
     def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
@@ -76,14 +76,14 @@ class ClasswiseCocoMetric(CocoMetric):
                 truth['annotations'] + found['bbox'], [*true, *given], strict=True
             ):
                 entry['corners'] = np.ravel(row).tolist()
-            rotated = evaluate(truth, found['bbox'], 'rotated')
+            rotated = self.evaluations['rotated_'] = evaluate(truth, found['bbox'], 'rotated')
             metrics |= summarize(rotated, self.dataset_meta['classes'])
             metrics |= {'threshold': best_threshold(rotated)} if self.choose_threshold else {}
         return metrics | ({'targets': len(truth['annotations'])} if self.choose_threshold else {})
 
     def score(self, truth: dict[str, Any], found: dict[str, list[dict]]) -> dict[str, Any]:
         """`found` has COCO-style detections under `bbox` and, if there are masks, `segm`."""
-        evaluation = self.evaluation = evaluate(truth, found['bbox'])
+        evaluation = self.evaluations[''] = evaluate(truth, found['bbox'])
         metrics = summarize(evaluation, self.dataset_meta['classes'])
         if self.choose_threshold:
             metrics['threshold'] = best_threshold(evaluation)

@@ -39,8 +39,9 @@ class MaskF1Metric(ClasswiseCocoMetric):
         if 'segm' not in found:
             raise ValueError('MaskF1Metric needs a model that predicts masks.')
         classes = self.dataset_meta['classes']
-        metrics: dict[str, Any] = summarize(evaluate(truth, found['bbox']), classes)
-        masks = self.evaluation = evaluate(truth, found['segm'], 'segm', self.min_area)
+        boxes = self.evaluations[''] = evaluate(truth, found['bbox'])
+        metrics: dict[str, Any] = summarize(boxes, classes)
+        masks = self.evaluations['mask_'] = evaluate(truth, found['segm'], 'segm', self.min_area)
         for key, value in summarize(masks, classes).items():
             if key.startswith('AP'):
                 metrics[f'mask_{key}'] = value

@@ -26,11 +26,16 @@ def precision_recall(lines: Lines) -> str | None:
     return _chart(lines, '-', xlabel='recall', ylabel='precision', xlim=(0, 1.01), ylim=(0, 1.02))
 
 
-# Class names stay text: a $ starts no formula, and the browser's fonts draw every script.
-@rc_context({'text.parse_math': False, 'svg.fonttype': 'none'})
 def _chart(lines: Lines, style: str, **axes_settings: Any) -> str | None:
     if not lines:
         return None
+    drawn = svg_of(lines, style, **axes_settings)
+    return 'data:image/svg+xml;base64,' + base64.b64encode(drawn).decode()
+
+
+# Class names stay text: a $ starts no formula, and the browser's fonts draw every script.
+@rc_context({'text.parse_math': False, 'svg.fonttype': 'none'})
+def svg_of(lines: Lines, style: str, **axes_settings: Any) -> bytes:
     figure = Figure((5.2, 3.5), layout='constrained')
     axes = figure.subplots()
     drawn = [axes.plot(x, y, style)[0] for x, y in lines.values()]
@@ -42,4 +47,4 @@ def _chart(lines: Lines, style: str, **axes_settings: Any) -> str | None:
     with warnings.catch_warnings():
         warnings.filterwarnings('ignore', 'Glyph')
         figure.savefig(buffer := io.BytesIO(), format='svg')
-    return 'data:image/svg+xml;base64,' + base64.b64encode(buffer.getvalue()).decode()
+    return buffer.getvalue()

@@ -23,7 +23,7 @@ def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
     out.write_json(out.path / JSON, listed)
 
     rows = [_row(number, *pair) for number, pair in enumerate(pairs, 1)]
-    _write_csv(out, CSV, COLUMNS, (row.values() for row in rows))
+    write_csv(out, CSV, COLUMNS, (row.values() for row in rows))
 
     features = [
         {'type': 'Feature', 'geometry': entry['geometry'], 'properties': row}
@@ -36,10 +36,10 @@ def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
 
 
 def write_inputs(out: OutputFolder, outcomes: Sequence[Outcome]) -> None:
-    _write_csv(out, INPUTS, Outcome._fields, (map(str, outcome) for outcome in outcomes))
+    write_csv(out, INPUTS, Outcome._fields, (map(str, outcome) for outcome in outcomes))
 
 
-def _write_csv(out: OutputFolder, name: str, head: Sequence[str], rows: Iterable[Iterable]) -> None:
+def write_csv(out: OutputFolder, name: str, head: Sequence[str], rows: Iterable[Iterable]) -> None:
     # Excel needs the byte-order mark to read UTF-8.
     with (
         out.writing(out.path / name) as scratch,
