@@ -34,10 +34,8 @@ class Run:
     def __init__(self, folder: Path) -> None:
         self.folder, self.method, self.draw, self.is_fold = folder, str(folder), '', False
         try:
-            metrics, record = (
-                read_json(folder / name) if (folder / name).exists() else {}
-                for name in (METRICS, RECORD)
-            )
+            metrics = read_json(folder / METRICS) if (folder / METRICS).exists() else {}
+            record = read_json(folder / RECORD) if (folder / RECORD).exists() else {}
             best, history = record.get('best') or {}, record.get('history', [])
             self.tested = metrics and (str(metrics['split']), _flat(metrics))
             self.validated = best and ('val', _validation_scores(best))
@@ -153,7 +151,7 @@ def overlaid(groups: dict[str, list[Run]]) -> dict[str, bytes]:
 
     drawn = {}
     for curve in (*CURVES, PRECISION):
-        lines = defaultdict(list)
+        lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for name, run in ((name, run) for name, some in groups.items() for run in some):
             for label, points in run.curves[curve].items():
                 if points:

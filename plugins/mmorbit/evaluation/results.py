@@ -98,7 +98,7 @@ def read_results(
                 label = (
                     index.classes[0] if is_the_one else numbering().meaning(entry, 'category_id')
                 )
-            if file not in images:
+            if not file or file not in images:
                 other_images.add(name or class_name(entry['image_id']))
             elif (category := classes.get(class_key(str(label)))) is None:
                 other_classes.add(label)

@@ -45,8 +45,8 @@ class RotatedEval(SparseCOCOeval):
 
     def overlaps(self, ranked: Entries, targets: Entries) -> list[dict[int, float]]:
         reached: list[dict[int, float]] = [{} for _ in ranked]
-        corners = ([corners_of(one) for one in some] for some in (ranked, targets))
-        pairs = touching_ious(*corners, [target['iscrowd'] for target in targets])
+        found, true = (list(map(corners_of, some)) for some in (ranked, targets))
+        pairs = touching_ious(found, true, [target['iscrowd'] for target in targets])
         for row, column, iou in zip(*(some.tolist() for some in pairs), strict=True):
             reached[row][column] = iou
         return reached

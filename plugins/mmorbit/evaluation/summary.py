@@ -116,10 +116,11 @@ def _intervals(classes: list[Matches], chosen: np.ndarray) -> dict[str, float]:
     if (count := chosen.sum()) < 2:
         return {}
     rng, drawn = np.random.default_rng(0), []
+    has_targets = np.any([one.targets for one in classes], axis=0)
     for _ in range(RESAMPLES // RESAMPLES_AT_ONCE):
         weights = np.zeros((RESAMPLES_AT_ONCE, len(chosen)), int)
         weights[:, chosen] = rng.multinomial(count, np.full(count, 1 / count), len(weights))
-        weights = weights[weights @ sum(one.targets for one in classes) > 0]
+        weights = weights[weights[:, has_targets].any(axis=1)]
         drawn.append(np.nanmean([one.average_precisions(weights) for one in classes], axis=0))
     precisions = np.vstack(drawn)
     return {
