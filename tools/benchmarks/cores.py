@@ -19,12 +19,12 @@ def seconds_a_step(cores: int, data: str, steps: int) -> float:
 
     import mmorbit
 
-    HOOKS.register_module('Recorder', module=lambda: recorder)
     recorder, total = Recorder(), WARM_UP_STEPS + steps
+    HOOKS.register_module('Recorder', module=lambda: recorder)
     options = {'train_dataloader.sampler.samples': 3 * total, 'train_cfg.val_begin': 2}
-    options['custom_hooks'] = [{'type': 'Recorder'}]
+    timed = options | {'custom_hooks': [{'type': 'Recorder'}]}
     with tempfile.TemporaryDirectory() as folder:
-        mmorbit.train('sar_fast', data=data, work_dir=folder, epochs=1, cfg_options=options)
+        mmorbit.train('sar_fast', data=data, work_dir=folder, epochs=1, cfg_options=timed)
     return float(np.diff(recorder.ends)[WARM_UP_STEPS:].mean())
 
 

@@ -29,13 +29,15 @@ def run(*command: object) -> None:
 
 def sar_fast(options: argparse.Namespace, course: Path, work: Path, minutes: float) -> Found:
     start = ('--from', options.start) if options.start else ()
+    rotated = ['--rotated'] * options.rotated
     run(
         *(*MMORBIT, 'train', 'sar_fast', '--data', course / 'images', '--work-dir', work, *start),
+        *rotated,
         *('--max-minutes', minutes, '--cfg-options', NO_CHOICE_OF_CHECKPOINT, *options.cfg_options),
     )
     detector = mmorbit.Detector(work, score_thr=0.02)
     return [
-        record(file, one.label, one.score, one.box)
+        record(file, one.label, one.score, one.box, one.corners)
         for file in (course / 'images/test').iterdir()
         for one in detector(file)
     ]
@@ -69,7 +71,8 @@ def yolo(options: argparse.Namespace, course: Path, work: Path, minutes: float) 
     scale = max(MIN_YOLO_SIZE / options.sides['train'], 1)
     sizes = (32 * round(scale * options.sides[split] / 32) for split in ('train', 'test'))
     script = Path(__file__).parent / 'peers/yolo.py'
-    run(options.yolo_python, script, course, work, options.yolo_start, minutes, *sizes)
+    start = options.yolo_start or f'yolo26n{"-obb" * options.rotated}.yaml'
+    run(options.yolo_python, script, course, work, start, minutes, *sizes)
     return [record(*row) for row in json.loads((work / 'detections.json').read_bytes())]
 
 
@@ -86,7 +89,8 @@ def main() -> None:
     parser.add_argument('--also', type=Path, help='a list of test images to score apart as well')
     parser.add_argument('--from', dest='start', help="sar_fast's start, in place of its own")
     parser.add_argument('--yolo-python', default=sys.executable)
-    parser.add_argument('--yolo-start', default='yolo26n.yaml', help='or a .pt file')
+    parser.add_argument('--yolo-start', help='a .pt file, in place of random weights')
+    parser.add_argument('--rotated', action='store_true', help='for sar_fast and yolo')
     parser.add_argument('--cfg-options', nargs='+', default=[], help='for sar_fast and gfl')
     options = parser.parse_args()
 
@@ -94,7 +98,7 @@ def main() -> None:
     splits = {split: survey.split(split) for split in SPLITS}
     if options.per_class:
         splits['train'] = drawn(splits['train'], options.per_class, options.draw)
-    lay_out(splits, survey.classes, course)
+    lay_out(splits, survey.classes, course, options.rotated)
     options.classes = survey.classes
     options.sides = {
         split: int(np.median([longer_side(image.extent) for image in images]))

@@ -42,12 +42,12 @@ def weight_gradients_on(second: Executor, model: nn.Module) -> Iterator[None]:
 
     with torch_threads(1 if layers else torch.get_num_threads()):
         for layer in layers:
-            layer.defer = partial(defer, layer)
+            vars(layer)['defer'] = partial(defer, layer)
         try:
             yield
         finally:
             for layer in layers:
-                del layer.defer
+                del vars(layer)['defer']
         for weight, work, job in reversed(jobs):  # this thread takes what the other has not begun
             gradient = work() if job.cancel() else job.result()
             weight.grad = gradient if weight.grad is None else weight.grad + gradient

@@ -32,7 +32,8 @@ def orthogonalized(matrices: Tensor) -> Tensor:
 def _after(rounds: int, matrices: Tensor) -> Tensor:
     """The rounds run on the Gram matrices, which are a ninth of the size."""
     first, third, fifth = QUINTIC
-    gram, factors = matrices @ matrices.mT, []
+    gram = matrices @ matrices.mT
+    factors: list[Tensor] = []
     for _ in range(rounds):
         gram = factors[-1] @ gram @ factors[-1] if factors else gram
         factors.append(torch.baddbmm(gram, gram, gram, beta=third, alpha=fifth))

@@ -43,7 +43,8 @@ def draw_boxes(
     if captions:
         writer = Captions(canvas, 15)
         for caption, box, colour in zip(captions, marks, colours, strict=True):
-            writer.write(caption, [f(box[n::2]) for f in (min, max) for n in (0, 1)], colour)
+            xs, ys = box[::2], box[1::2]
+            writer.write(caption, (min(xs), min(ys), max(xs), max(ys)), colour)
     return canvas
 
 

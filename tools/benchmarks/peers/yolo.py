@@ -31,11 +31,12 @@ def main(course: Path, work: Path, start: str, minutes: float, size: int, test_s
     results = YOLO(work / 'run/weights/last.pt').predict(
         course / 'images/test', imgsz=test_size, conf=0.001, stream=True, verbose=False
     )
-    found = [
-        (result.path, result.names[int(label)], score, box)
-        for result in results
-        for *box, score, label in result.boxes.data.tolist()
-    ]
+    found = []
+    for result in results:
+        some = result.boxes if result.obb is None else result.obb
+        corners = [None] * len(some) if result.obb is None else some.xyxyxyxy.flatten(1).tolist()
+        rows = zip(some.cls.tolist(), some.conf.tolist(), some.xyxy.tolist(), corners, strict=True)
+        found += [(result.path, result.names[int(label)], *rest) for label, *rest in rows]
     (work / 'detections.json').write_text(json.dumps(found))
 
 

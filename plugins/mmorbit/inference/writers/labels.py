@@ -34,7 +34,7 @@ def write_labels(
     elif label_format == 'labelme':
         files = {f'{Path(name).stem}.json': _labelme(image) for name, image in images.items()}
     else:
-        line_of = {'dota': _dota, 'yolo': _yolo}[label_format]
+        line_of = {'dota': _dota, 'yolo': yolo_line}[label_format]
         files = {
             f'{Path(name).stem}.txt': ''.join(line_of(one, image, classes) for one in image.targets)
             for name, image in images.items()
@@ -89,7 +89,7 @@ def _dota(target: Target, image: LabelledImage, classes: Sequence[str]) -> str:
     return f'{corners} {"-".join(target.label.split())} 0\n'
 
 
-def _yolo(target: Target, image: LabelledImage, classes: Sequence[str]) -> str:
+def yolo_line(target: Target, image: LabelledImage, classes: Sequence[str]) -> str:
     """A polygon, which for a rotated box is the OBB format, or else a box's centre and size."""
     first, last = np.reshape(target.box, (2, 2))
     points = np.concatenate(target.outline or [(first + last) / 2, last - first]).reshape(-1, 2)
