@@ -88,6 +88,20 @@ def test_no_shape_is_torn_at_the_antimeridian(tmp_path, shape, crs, inside, outs
     assert not any(covers(path, *point) for point in outside)
 
 
+def test_kml_is_read_from_every_folder(tmp_path):
+    ring = '<coordinates>{0},1,9 {0},2,9 9,2,9</coordinates>'  # left open, as people type it
+    polygon = (
+        f'<Polygon><outerBoundaryIs><LinearRing>{ring}</LinearRing></outerBoundaryIs></Polygon>'
+    )
+    marks = [
+        f'<Placemark><MultiGeometry>{polygon.format(x)}</MultiGeometry></Placemark>' for x in '123'
+    ]
+    folders = '{}<Folder><name>a</name>{}<Folder><name>a</name>{}</Folder></Folder>'.format(*marks)
+    kml = f'<kml xmlns="http://earth.google.com/kml/2.1"><Document>{folders}</Document></kml>'
+    (tmp_path / 'a.kml').write_text(kml)
+    assert sorted(shapely.area(read_vectors(tmp_path / 'a.kml').shapes)) == [3, 3.5, 4]
+
+
 def test_what_is_ambiguous_or_broken_is_named(tmp_path):
     def refusal(path):
         with pytest.raises(MMOrbitError, match=path.name) as raised:

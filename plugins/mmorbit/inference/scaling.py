@@ -20,7 +20,8 @@ TOO_FINE, FOR_LARGE_SHIPS, TOO_COARSE, FOR_SMALL_SHIPS = 2.5, 4, 16, 10  # metre
 MAX_SHIP_SPACING = 100  # the largest are then 4 pixels long
 MAX_STEP = 8  # between two scales
 LONGEST = 128  # network pixels; a longer target is left to a coarser scale, if that finds it
-PART_OF_TARGET = 0.7
+PART_OF_TARGET, SAME_TARGET = 0.7, 0.6  # of the smaller one's area, and an IoU
+SURE = 0.7  # of another's score, below which a detection does not displace that one
 
 
 def is_square(zoom: np.ndarray) -> bool:
@@ -78,10 +79,16 @@ def with_longer(fine: Instances, coarse: Instances, zoom: np.ndarray) -> Instanc
         return coarse or fine
     parts, wholes = shapely.STRtree(shapely.box(*coarse.boxes.T)).query(shapely.box(*fine.boxes.T))
     part, whole = fine[parts], coarse[wholes]
-    within = part.shared_with(whole) > PART_OF_TARGET * np.minimum(part.areas, whole.areas)
-    # At the low thresholds of scoring, a faint guess at a whole must not displace a sure target.
-    within &= whole.scores > part.scores / 2
-    return Instances.joined([fine[~np.isin(np.arange(len(fine)), parts[within])], coarse])
+    shared = part.shared_with(whole)
+    # Where both scales see the same target, the finer one has the better outline.
+    same = shared > SAME_TARGET * (part.areas + whole.areas - shared)
+    repeated = np.isin(np.arange(len(coarse)), wholes[same & (part.scores > SURE * whole.scores)])
+    within = shared > PART_OF_TARGET * np.minimum(part.areas, whole.areas)
+    within &= ~repeated[wholes] & (whole.scores > SURE * part.scores)
+    kept = fine[~np.isin(np.arange(len(fine)), parts[within])], coarse[~repeated]
+    return Instances.joined(
+        [Instances(one.boxes, one.labels, one.scores, one.masks) for one in kept]
+    )
 
 
 def _unzoomed_mask(mask: Mask, zoom: np.ndarray) -> Mask | None:

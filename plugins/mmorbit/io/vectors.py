@@ -97,7 +97,7 @@ def _layers(path: Path, properties: bool) -> Iterator[Layer]:
             yield from _copied_layers(parts, mains[0].suffix, properties)
     elif suffix not in GDAL_SUFFIXES:
         # GDAL's reader takes an unknown crs for degrees, and a broken geometry for none.
-        yield _geojson(json.loads(path.read_bytes()))
+        yield _geojson(path)
     elif {'!', ';'} & set(str(path.absolute())):  # pyogrio would cut the path there
         yield from _copied_layers(vector_files(path), suffix, properties)
     else:
@@ -148,15 +148,25 @@ def _gdal_layers(path: Path, properties: bool) -> Iterator[Layer]:
         yield shapely.from_wkb(shapes, on_invalid='fix'), meta['crs'], told
 
 
-def _geojson(content: Any) -> Layer:
+def _geojson(path: Path) -> Layer:
+    try:
+        content = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise ValueError(
+            f'it is no JSON ({error}). Give GeoJSON, {", ".join(GDAL_SUFFIXES)}'
+        ) from error
     if not isinstance(content, dict):
         raise ValueError('it is no GeoJSON object')
     features = content.get('features', [content])
     shapes = np.empty(len(features), object)
     for number, feature in enumerate(features):
         geometry = feature.get('geometry', None if feature.get('type') == 'Feature' else feature)
-        with np.errstate(invalid='ignore'):
-            shapes[number] = shapely.geometry.shape(geometry) if geometry else None
+        try:
+            with np.errstate(invalid='ignore'):
+                shapes[number] = shapely.geometry.shape(geometry) if geometry else None
+        except (ValueError, TypeError, ShapelyError) as error:
+            cause = 'a coordinate is NaN' if 'NaN' in json.dumps(geometry) else error
+            raise ValueError(f'feature {number + 1} has no sound geometry ({cause})') from error
     told = [feature.get('properties') or {} for feature in features]
     return shapely.force_2d(shapes), _geojson_crs(content.get('crs')), told
 
@@ -166,7 +176,7 @@ def _geojson_crs(member: Any) -> Any:
     from rasterio import CRS
 
     told = member.get('properties', member) if isinstance(member, dict) else {'name': member}
-    name = str(told.get('name') or told.get('href') or f'EPSG:{told.get("code")}').strip()
+    name = str(told.get('name') or told.get('href') or f'EPSG:{told.get("code", "")}').strip()
     if not member or name.upper().endswith('CRS84'):
         return WGS84
     if name.endswith(']'):
