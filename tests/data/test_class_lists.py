@@ -25,6 +25,7 @@ def labels(found):
         ('classes.txt', 'oil rig 1\nship 0'),
         ('classes.txt', '# the classes\nship\noil rig'),
         ('classes.csv', 'id,name\n0,ship\n1,oil rig'),
+        ('classes.csv', 'Our classes\nName;Note;Class ID\n"oil rig";a;1.0\nship;;0.0\n;;'),
         ('labels.txt', '__ignore__\nship\noil rig'),
         ('label_list.txt', 'ship\noil rig'),
         ('cfg/sea.names', 'ship\noil rig'),
@@ -49,6 +50,8 @@ def test_numbers_within_names_stay(names, root, survey):
     [
         ({'labels.txt': '__ignore__\n_background_\nship\nrig'}, 'class 0 is _background_'),
         ({'classes.txt': '1:ship\n2:rig'}, 'class 0 is not in the list'),
+        ({'classes.txt': 'ours\n0:ship\n1:rig'}, "'ours' lacks the number"),
+        ({'classes.csv': 'id,name\n0,ship\nn/a,rig'}, 'lacks a name or a number'),
         ({'a.yaml': 'names: [ship, rig]', 'b.yaml': 'names: [rig, ship]'}, 'list other classes'),
     ],
 )

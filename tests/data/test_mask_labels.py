@@ -49,6 +49,7 @@ def assert_parts(found, parts=PATCHES, names=NAMES):
         ('labels.txt', '__ignore__\n_background_\nbody\npanel\ndish'),
         ('class_names.txt', 'Unlabeled\nbody\npanel\ndish\nthruster'),
         ('_classes.csv', 'Pixel Value, Class\n0, background\n1, body\n2, panel\n3, dish'),
+        ('classes.csv', 'id,r,g,b,class\n3,0,0,9,dish\n1,9,0,0,body\n2,0,9,0,panel'),
         ('classes.txt', '3 dish\n0 space\n1 body\n2 panel'),
         ('labelmap.txt', 'background:0,0,0::\nbody:9,9,0::\npanel:0,9,9::\ndish:9,0,9::'),
     ],

@@ -111,6 +111,11 @@ def test_a_test_split_that_cannot_be_found_is_not_trained_on(file, text, root, s
     assert only_error(survey(root)).startswith(file)
 
 
+def test_a_stray_list_leaves_no_image_out(root, survey):
+    put(root / 'hard_to_train.txt', 'a')
+    assert len(survey(root).images) == 6
+
+
 def test_folds_need_a_choice(root, survey):
     for fold, (train, val) in enumerate([('abc', 'def'), ('def', 'abc')]):
         put(root / f'fold{fold}_train.txt', '\n'.join(train))

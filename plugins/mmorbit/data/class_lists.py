@@ -1,5 +1,6 @@
 """The lists that give names to class numbers and to colours."""
 
+import csv
 import os
 import re
 from collections import defaultdict
@@ -16,9 +17,13 @@ NAME_LISTS = (
     'classes.csv', '_classes.txt', 'class_names.txt', 'class_dict.csv', 'labelmap.txt',
     'label_colors.txt', 'label_list.txt', 'labels.txt',
 )  # fmt: skip
-HEADING = re.compile(
-    r'(\W*(pixel|value|class(es)?|names?|labels?|id|index|[rgb]|red|green|blue|colou?r)[\W_]*)+'
-)
+COLUMNS = {
+    'name': r'(class|label|category)?(name)?',
+    'id': r'(class|label|category|pixel)?(id|index|value|number)',
+    'r': 'r|red',
+    'g': 'g|green',
+    'b': 'b|blue',
+}
 RGB = r'(?P<r>\d{1,3})[,;\s]+(?P<g>\d{1,3})[,;\s]+(?P<b>\d{1,3})'
 COLOURED = (rf'(?P<name>.+?)[:,;\s]+["(]?{RGB}[")]?(:.*)?', rf'{RGB}[:,;\s]+(?P<name>.+)')
 NUMBERED = (
@@ -45,7 +50,8 @@ class ClassLists:
         for path in folder.files:
             with folder.findings.reading(path):
                 if path.name.lower() in NAME_LISTS[1:] or path.suffix.lower() == '.names':
-                    found = _of_lines(path, [line for _, line in read_lines(path)])
+                    lines = [line for _, line in read_lines(path)]
+                    found = _of_lines(path, _of_table(lines) or lines)
                 else:
                     found = _of_setting(path, folder.settings.get(path, {}).get('names') or [])
                 if found.names:
@@ -58,10 +64,10 @@ class ClassLists:
     def of(self, label: Path) -> ClassList | None:
         if label.parent not in self._nearest:
             self._nearest[label.parent] = self._closest_to(label)
-        first, *others = self._nearest[label.parent] or [None]
-        if first and (other := next((one for one in others if one and one != first), None)):
-            raise ValueError(f'{first.file} and {other.file} list other classes; keep one')
-        return first
+        lists = self._nearest[label.parent]
+        if other := next((one for one in lists if one != lists[0]), None):
+            raise ValueError(f'{lists[0].file} and {other.file} list other classes; keep one')
+        return lists[0] if lists else None
 
     def _closest_to(self, label: Path) -> list[ClassList]:
         above = next((folder for folder in label.parents if folder in self._lists), None)
@@ -88,23 +94,60 @@ def _of_setting(path: Path, names: Any) -> ClassList:
     return ClassList(path, dict(enumerate(name.strip() for name in names)))
 
 
+def _of_table(lines: list[str]) -> list[str]:
+    """The rows under a heading that names their columns, as `_of_lines` takes them."""
+    for start, heading in enumerate(lines):
+        mark = max(',;\t', key=heading.count)
+        cells = [re.sub(r'[\W_]', '', cell.lower()) for cell in heading.split(mark)]
+        columns = {
+            key: number
+            for number, cell in reversed(list(enumerate(cells)))
+            for key, form in COLUMNS.items()
+            if cell and re.fullmatch(form, cell)
+        }
+        if 'name' in columns and (
+            len(columns) > 1 or (not start and cells[0] in ('name', 'class'))
+        ):
+            rows = csv.reader(lines[start + 1 :], delimiter=mark, skipinitialspace=True)
+            return [_of_row(row, columns) for row in rows if any(row)]
+    return []
+
+
+def _of_row(row: list[str], columns: dict[str, int]) -> str:
+    try:
+        whole = {key: int(float(row[at])) for key, at in columns.items() if key != 'name'}
+        if not (line := row[columns['name']].strip()):
+            raise ValueError
+    except ValueError, OverflowError, IndexError:
+        raise ValueError(f'the row {",".join(row)!r} lacks a name or a number') from None
+    line = f'{whole["id"]}:{line}' if 'id' in whole else line
+    return '{}:{r},{g},{b}'.format(line, **whole) if whole.keys() >= set('rgb') else line
+
+
 def _of_lines(path: Path, lines: list[str]) -> ClassList:
     """A line is a name, perhaps with a number or a colour before it or after."""
     lines = [line for line in (line.rstrip(',; \t') for line in lines) if line]
-    is_table = path.suffix.lower() == '.csv' or any(re.search(r'[,;:\t]', one) for one in lines[:1])
-    if lines and is_table and HEADING.fullmatch(lines[0].lower()):
-        lines = lines[1:]
     colours = []
     if rows := next(filter(None, (_all_match(form, lines) for form in COLOURED)), None):
         lines = [row['name'] for row in rows]
         colours = [int(row['r']) << 16 | int(row['g']) << 8 | int(row['b']) for row in rows]
     numbered = next(filter(None, (_numbered(form, lines) for form in NUMBERED)), None)
+    if not numbered:
+        _refuse_mixed(lines)
     # LabelMe's lists start with this name, which stands for -1.
     plain = enumerate(lines, -(lines[:1] == ['__ignore__']))
     names = {number: _unquoted(name) for number, name in numbered or plain}
     if len(names) < len(lines):
         raise ValueError('two classes have the same number')
     return ClassList(path, names, bool(numbered), dict(zip(colours, names.values(), strict=False)))
+
+
+def _refuse_mixed(lines: list[str]) -> None:
+    """One odd line must not turn the others' numbers into parts of their names."""
+    for form in (*COLOURED, r'\d+\s*[:,;=\t].*'):
+        odd = [line for line in lines if not re.fullmatch(form, line)]
+        if 0 < len(odd) <= len(lines) / 2:
+            raise ValueError(f'{odd[0]!r} lacks the number or colour that other lines have')
 
 
 def _numbered(form: str, lines: list[str]) -> list[tuple[int, str]]:

@@ -33,7 +33,10 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(read_text(path))
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise ValueError(f'is not valid JSON ({error})') from None
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -87,6 +87,8 @@ class Folder:
         found = {}
         for path in self.with_suffix('.yaml', '.yml', '.data'):
             with self.findings.reading(path):
+                if path.name == 'data.yaml' and not path.stat().st_size:
+                    raise ValueError('is empty; it should name the classes and the splits')
                 with path.open('rb') as file:
                     if not DATA_SETTING.search(file.read(2**20).replace(b'\0', b'')):
                         continue

@@ -49,7 +49,7 @@ class ImageNames:
             allowed = (traits.get(('may be', one)) for one in (innermost_split(named), split))
             required = [next(filter(None, allowed), {})]
         beside = os.path.normpath(label.parent.joinpath(*stated.parts[:-1]))
-        wishes = [
+        wishes: list[Sequence[Hashable]] = [
             *([[('in', beside)]] if named else []),
             *_places(named)[1:],
             [('split', split)],
@@ -70,7 +70,11 @@ class ImageNames:
             traits = self._traits[key] = defaultdict(dict)
             for image in self._named[key]:
                 split = self._split_of(image)
-                own = [('in', str(image.parent)), ('name', image.name), ('stem', image.stem)]
+                own: list[Hashable] = [
+                    ('in', str(image.parent)),
+                    ('name', image.name),
+                    ('stem', image.stem),
+                ]
                 own += [('split', split), *(('may be', s) for s in SPLITS if split in ('', s))]
                 for alike in (own, *_places(self._folders_of(image))):
                     for trait in alike:

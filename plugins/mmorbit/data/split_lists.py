@@ -83,7 +83,9 @@ class SplitLists:
         if not certain and 2 * sum(len(splits) > 1 for splits in found.values()) > len(found):
             message = 'the lists disagree, as folds do; name those to use train.txt and val.txt'
             self.folder.findings.error('split not found', next(iter(sources.values())), message)
-        self._images |= found
+        # Alone, a name such as hard_to_train.txt is too weak to leave all other images out.
+        if certain or self._images or set(sources) != {'train'}:
+            self._images |= found
 
     def _read(self, paths: Iterable[Path]) -> Iterator[Listing]:
         for path in paths:
@@ -141,11 +143,11 @@ class SplitLists:
                 images = [one for one in entries if _is_image(one) and '*' not in one]
                 yield path, word, images
                 for entry in sorted(set(entries) - set(images)):
-                    place = self._locate(path, settings.get('path'), entry, places)
+                    found = self._locate(path, settings.get('path'), entry, places)
                     # With nothing better, people give one place for several splits.
-                    if place and (place not in words or split_named(place.stem) == word):
-                        words[place] = word
-                    elif not place and split_named(word) != 'train':
+                    if found and (found not in words or split_named(found.stem) == word):
+                        words[found] = word
+                    elif not found and split_named(word) != 'train':
                         self.unfound.append((path, f'there is no {entry}, its {word} split'))
             for place, word in words.items():
                 if place in folders:
