@@ -69,6 +69,13 @@ def test_ships_that_may_be_of_another_time_are_refused(rasters, files, tmp_path,
     assert 'rename' in only_error(survey(tmp_path)).lower()
 
 
+def test_acquisitions_that_are_framed_otherwise_pair_by_name(tmp_path, survey):
+    for name, east in dict(spring=0, autumn=20).items():
+        utm_raster(tmp_path / f'val/port_{name}.tif', east)
+        put_features(tmp_path / f'val/ships_{name}.geojson', on_strip(30, 10 + east))
+    assert counts(survey(tmp_path)) == {'val/port_spring': 1, 'val/port_autumn': 1}
+
+
 def test_files_of_two_classes_label_overlapping_tiles(tmp_path, survey):
     for name, east in dict(a=0, b=32, c=200).items():
         utm_raster(tmp_path / f'val/{name}.tif', east)

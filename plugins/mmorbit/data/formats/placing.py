@@ -99,6 +99,7 @@ class _Sharing:
         holders = {above for image in self.rasters for above in image.parents}
         # A file speaks of the rasters under the nearest folder that has any.
         self.scopes = {p: next((up for up in p.parents if up in holders), p) for p in files}
+        self._file_words = set[str]().union(*map(self._words, files))
         self._meant = cache(self._meant_by)
 
     def place(self, placed: Placed, sources: dict[Path, Path]) -> None:
@@ -147,7 +148,14 @@ class _Sharing:
                     f'{file.name} could label {one} or {other}, which show one place at other '
                     'times. Rename the label files after their rasters.'
                 )
-        return [one for one in images if not any(self._are_rivals(one, top) for top in best)]
+        # Other acquisitions may be framed otherwise, but then another file is named for them.
+        return best + [
+            one
+            for one in images
+            if one not in best
+            and self._file_words.isdisjoint(self._words(one) - self._words(file))
+            and not any(self._are_rivals(one, top) for top in best)
+        ]
 
     def _are_rivals(self, one: Path, other: Path) -> bool:
         first, second = self.rasters[one], self.rasters[other]
