@@ -6,11 +6,15 @@ import statistics
 from xml.etree import ElementTree
 
 import pytest
+import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import mmorbit
 from label_writers import put, random_set, voc
 from mmorbit.cli import main
+from mmorbit.engine.cost import cost_of
+from mmorbit.engine.torch_backend import built_model
+from mmorbit.model_file.portable import read_description
 
 
 @pytest.fixture
@@ -104,3 +108,17 @@ def test_what_cannot_be_compared_is_named(tmp_path, error_line):
     assert 'No run has mAP' in error_line('compare', run, *out, '--columns', 'mAP')
     put(run / 'metrics.json', '[1]')
     assert 'damaged' in error_line('compare', run, *out)
+
+
+def test_operations_and_parameters_are_those_of_the_layers(tiny_run):
+    model = built_model(path := tiny_run / 'model.safetensors', read_description(path))
+    products = []
+    for layer in model.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.register_forward_hook(
+                lambda layer, _, out: products.append(out.numel() * layer.weight[0].numel())
+            )
+    model(torch.zeros(1, 3, 64, 64))  # the size that it resizes to
+    parameters, operations, _ = cost_of(path, 200, 'cpu')
+    assert operations * 1e9 == pytest.approx(sum(products))
+    assert parameters * 1e6 == pytest.approx(sum(one.numel() for one in model.parameters()))

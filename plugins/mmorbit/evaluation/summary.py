@@ -1,12 +1,13 @@
 """COCO's whole summary of a matching: by size, class and subset, with intervals on AP."""
 
 from collections.abc import Collection, Mapping, Sequence
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from pycocotools.cocoeval import COCOeval
 
-SIZES = {
+SIZES: dict[str, list[float]] = {
     '': [0, np.inf],
     '_small': [0, 32**2],
     '_medium': [32**2, 96**2],
@@ -32,7 +33,9 @@ class Matches(NamedTuple):
     def average_precisions(self, weights: np.ndarray) -> np.ndarray:
         """By IoU threshold, for each row of `weights`: how many times each image counts."""
         targets, areas = (weights @ self.targets)[:, None], []
-        for hits, counted in zip(self.hits, self.counted, strict=True):
+        drawn = weights.any(axis=0)[self.images]
+        for hits, counted in zip(self.hits & drawn, self.counted & drawn, strict=True):
+            counted[np.flatnonzero(hits).max(initial=-1) + 1 :] = False  # most, and of no account
             right = weights[:, self.images[hits]].cumsum(axis=1)
             found = weights[:, self.images[counted]].cumsum(axis=1)[:, hits[counted]]
             best = np.maximum.accumulate((right / found.clip(1))[:, ::-1], axis=1)[:, ::-1]
@@ -66,7 +69,7 @@ def full_summary(
             chosen = np.isin(images, list(members))
             rows = [_of_class(sizes, chosen) for sizes in matches]
             keys = dict.fromkeys(key for row in rows for key in row)
-            scores = {key: np.mean([row[key] for row in rows if key in row]) for key in keys}
+            scores = {key: fmean(row[key] for row in rows if key in row) for key in keys}
             scores |= _intervals([sizes[''] for sizes in matches], chosen) if scores else {}
             part |= {'images': int(chosen.sum())} | _prefixed(prefix, scores)
             for name, row in zip(classes, rows, strict=True):
@@ -81,7 +84,12 @@ def _prefixed(prefix: str, scores: Mapping[str, Any]) -> dict[str, float]:
 
 def _matches(evaluation: COCOeval, category: int, areas: list[float]) -> Matches:
     limit, none = evaluation.params.maxDets[-1], np.zeros((len(evaluation.params.iouThrs), 0))
-    blank = {'dtScores': [], 'dtMatches': none, 'dtIgnore': none, 'gtIgnore': np.zeros(0)}
+    blank: dict[str, Any] = {
+        'dtScores': [],
+        'dtMatches': none,
+        'dtIgnore': none,
+        'gtIgnore': np.zeros(0),
+    }
     images = [
         evaluation.evaluateImg(image, category, areas, limit) or blank
         for image in evaluation.params.imgIds
