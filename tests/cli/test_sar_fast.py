@@ -88,6 +88,20 @@ def test_mstar_trains_at_17_degrees_and_tests_at_15(config, mstar_tree, tmp_path
     assert read_description(tmp_path / 'run/model.safetensors').classes == ['2S1', 'D7', 'T62']
 
 
+def test_mstar_trains_from_phoenix_files_alone(config, mstar_tree, tmp_path):
+    for picture in list(mstar_tree.rglob('*.png')):
+        magnitude = np.array(Image.open(picture)) / 255
+        header = '\n[PhoenixHeaderVer01.04]\nPhoenixHeaderLength= 00256\n'
+        header += 'NumberOfRows= {}\nNumberOfColumns= {}\n[EndofPhoenixHeader]\n'
+        content = np.array([magnitude, 0 * magnitude], '>f4').tobytes()
+        picture.with_suffix('.015').write_bytes(
+            header.format(*magnitude.shape).encode().ljust(256) + content
+        )
+        picture.unlink()
+    run('train', config, '--data', mstar_tree, '--work-dir', tmp_path / 'run', '--epochs', 1)
+    assert read_description(tmp_path / 'run/model.safetensors').classes == ['2S1', 'D7', 'T62']
+
+
 def test_a_start_that_resizes_to_a_size_is_refused(config, ships, tiny_run, tmp_path, error_line):
     line = error_line('train', config, '--data', ships, '--from', tiny_run, '--work-dir', tmp_path)
     assert 'Use the recipe that it was trained with' in line

@@ -11,7 +11,15 @@ from mmengine.runner import Runner
 from mmorbit.engine.loop import follows_metrics, schedulers_of
 from mmorbit.progress import Status, clock
 
-SHOWN = ('val_loss', 'score/AP50', 'score/AP', 'score/mask_AP', 'score/F1')
+SHOWN = (
+    'val_loss',
+    'score/AP50',
+    'score/AP',
+    'score/mask_AP',
+    'score/F1',
+    'score/rotated_AP50',
+    'score/rotated_AP',
+)
 
 
 @HOOKS.register_module()
