@@ -126,3 +126,15 @@ def test_bad_files_are_named_and_an_empty_one_scores_zero(written, saved, error_
     put(bad := tmp_path / 'bad.txt', 'nowhere')
     for arguments in ([bad], [empty, '--subset', bad], [empty, '--ids', bad]):
         assert 'bad.txt' in error_line('score', *arguments, '--data', data)
+
+
+def test_a_labelled_rotated_box_counts_before_the_outline(pictures, saved, tmp_path):
+    voc(data := tmp_path / 'voc', [pictures[4]._replace(shapes=[('ship', [(9, 9), (40, 40)])])])
+    points = [(9, 14), (14, 9), (40, 35), (35, 40)]
+    turned = ''.join(f'<x{n}>{x}</x{n}><y{n}>{y}</y{n}>' for n, (x, y) in enumerate(points, 1))
+    outline = '<point-1>9,9</point-1><point-2>40,9</point-2><point-3>9,40</point-3>'
+    (label,) = data.glob('Annotations/*')
+    more = f'<rotated_bndbox>{turned}</rotated_bndbox><segm>{outline}</segm></object>'
+    put(label, label.read_text().replace('</object>', more))
+    found = saved([dict(file='scène 4.png', label='ship', score=1, corners=points)])
+    assert mmorbit.score(found, data=data).scores['rotated_AP'] == pytest.approx(100)

@@ -30,7 +30,6 @@ def score(
     **reading: Unpack[Reading],
 ) -> ScoreResult:
     """As `mmorbit score`. `detections` is a file of COCO results, or `predict`'s file or folder."""
-    from mmorbit.data.coco import to_coco
     from mmorbit.data.subsets import folders_at, named_subsets
     from mmorbit.evaluation.results import evaluations_of, read_results
     from mmorbit.evaluation.summary import full_summary
@@ -56,7 +55,7 @@ def score(
             f'No score is under {lowest:.2f}. If a threshold cut them off, AP is understated: '
             'predict with --score-thr 0.01.'
         )
-    evaluations = evaluations_of(to_coco(images, index.classes), found)
+    evaluations = evaluations_of(images, index.classes, found)
     scores = full_summary(evaluations, index.classes, members)
     if out:
         OutputFolder(Path(out)).write_json(Path(out, 'metrics.json'), {'split': scored, **scores})

@@ -12,6 +12,7 @@ from pycocotools import mask
 from pycocotools.cocoeval import COCOeval
 
 from mmorbit.data.classes import class_key
+from mmorbit.data.coco import to_coco
 from mmorbit.data.files import read_json
 from mmorbit.data.folder import Folder
 from mmorbit.data.index import DatasetIndex
@@ -19,7 +20,6 @@ from mmorbit.data.naming import split_named
 from mmorbit.data.subsets import image_named
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import corners_of, evaluate
-from mmorbit.ops.rotated import corners_around
 from mmorbit.ops.tiling import centred_in
 from mmorbit.structures import LabelledImage, class_name, numbers
 
@@ -147,13 +147,13 @@ def _shapes(entry: Entry, image: LabelledImage) -> Entry:
     return shapes | {'bbox': list(box)}
 
 
-def evaluations_of(truth: dict[str, Any], found: list[Entry]) -> dict[str, COCOeval]:
+def evaluations_of(
+    images: Sequence[LabelledImage], classes: Sequence[str], found: list[Entry]
+) -> dict[str, COCOeval]:
     """Of boxes; of rotated ones, if any has corners; and of masks, if both sides all have them."""
+    truth = to_coco(images, classes, rotated := any('corners' in one for one in found))
     evaluations, targets = {'': evaluate(truth, [dict(one) for one in found])}, truth['annotations']
-    if any('corners' in one for one in found):
-        for target in targets:
-            if isinstance(rings := target['segmentation'], list) and rings:
-                target['corners'] = corners_around(np.hstack(rings).reshape(-1, 2)).ravel().tolist()
+    if rotated:
         evaluations['rotated_'] = evaluate(truth, [dict(one) for one in found], 'rotated')
     counted = [target for target in targets if not target['iscrowd']]
     if found and all(one.get('segmentation') for one in found + counted):
