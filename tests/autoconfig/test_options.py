@@ -64,6 +64,14 @@ def test_an_option_that_the_folder_cannot_take_is_not_dropped(written, capsys):
     assert 'no setting train_images' in capsys.readouterr().err
 
 
+def test_shadows_that_fall_one_way_are_not_relied_on(fitted, mstar_tree):
+    for file in mstar_tree.rglob('*.png'):
+        chip = np.array(Image.open(file))
+        chip[: len(chip) // 2 - 10] //= 4
+        Image.fromarray(chip).save(file)
+    assert step_of(fitted('sar_fast', '--data', mstar_tree), 'TargetMosaic').shadows == 'any'
+
+
 def test_the_squares_hold_the_longest_target(fitted, tmp_path):
     for number in range(30):
         pixels = np.random.default_rng(number).rayleigh(9, (40, 700)).astype(np.uint8)

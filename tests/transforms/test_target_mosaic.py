@@ -108,6 +108,19 @@ def test_shadows_stay_on_their_side(folder, same_sensor):
     assert np.mean(np.array(offsets) > 10) > 0.7
 
 
+def test_shadows_fall_every_way_to_the_end_of_a_run(folder, same_sensor):
+    mosaic = mosaics(folder, shadows='any', context=(60, 61), terrain_prob=0, hard_negative_prob=0)
+    angles = []
+    for seed in range(16):
+        grey, boxes, _ = mosaic(seed, progress=1)
+        shadows = np.flip(np.argwhere((grey > 0) & (grey < np.median(grey) - 10)), -1)
+        for centre in (boxes[:, :2] + boxes[:, 2:]) / 2:
+            if len(near := shadows[np.linalg.norm(shadows - centre, axis=1) < 20]):
+                angles.append(np.angle((near.mean(axis=0) - centre) @ (1, 1j)))
+    eighths = np.bincount(np.rint(np.array(angles) / (np.pi / 4)).astype(int) % 8, minlength=8)
+    assert eighths.min() > 0 and eighths.max() < 0.3 * len(angles)
+
+
 def test_the_labels_offset_does_not_turn(folder, same_sensor):
     """These labels lie true, so the boxes that come out are off by the offset less its turn."""
     mosaic = mosaics(folder, label_offset=(4, 0), zoom=(1, 1), terrain_prob=0, hard_negative_prob=0)

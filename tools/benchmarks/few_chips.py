@@ -23,6 +23,7 @@ from mmorbit.structures import LabelledImage, Target
 DEGREES = (0, 45, 90, 180, 270)
 SIDE = 90  # the smallest chips fill this at any angle
 EVERY = 4
+DENSE_TILES = {'TargetMosaic.context': (24, 64), 'TargetMosaic.hard_negative_prob': 0.1}
 
 
 def write_turned(chips: list[Chip], classes: Sequence[str], degrees: int, folder: Path) -> None:
@@ -47,7 +48,7 @@ def main() -> None:
     parser.add_argument('--out', type=Path, required=True, help='a new folder')
     parser.add_argument('--per-class', type=int, default=10)
     parser.add_argument('--draw', type=int, default=0)
-    parser.add_argument('--epochs', type=int, default=5, help='of 400 steps')
+    parser.add_argument('--epochs', type=int, default=2, help='of 400 steps')
     options = parser.parse_args()
 
     survey, out = survey_of(options.mstar), options.out.absolute()
@@ -59,14 +60,19 @@ def main() -> None:
         data=out / 'images',
         work_dir=out / 'run',
         epochs=options.epochs,
-        cfg_options={'train_cfg.val_interval': options.epochs},  # so no checkpoint is chosen
+        cfg_options={
+            'train_cfg.val_interval': options.epochs,  # so that no checkpoint is chosen
+            **DENSE_TILES,
+        },
     )
-    scores = mmorbit.test(run).scores
+    scores = mmorbit.test(run, batch_size=16).scores
     print(f'All test chips: AP50 {scores["AP50"]:.2f}, AP {scores["AP"]:.2f}', flush=True)
     chips = find_chips(options.mstar.absolute(), survey.classes, USUAL_DEPRESSIONS[1:])[::EVERY]
     for degrees in DEGREES:
         write_turned(chips, survey.classes, degrees, folder := out / f'turned/{degrees}')
-        scores = mmorbit.test(run, data=folder, split='all', work_dir=out / f'{degrees}').scores
+        scores = mmorbit.test(
+            run, data=folder, split='all', work_dir=out / f'{degrees}', batch_size=16
+        ).scores
         print(f'Turned by {degrees}: AP50 {scores["AP50"]:.2f}, AP {scores["AP"]:.2f}', flush=True)
 
 

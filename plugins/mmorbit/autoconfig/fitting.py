@@ -25,7 +25,7 @@ from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.ops.anchors import AnchorLayout, coverage, fit_layout
 from mmorbit.ops.tiling import needs_windows
 from mmorbit.structures import LabelledImage
-from mmorbit.transforms.target_mosaic import MOSAIC_SIDE
+from mmorbit.transforms.target_mosaic import ANY_SIDE, MOSAIC_SIDE
 
 POOR_COVERAGE = 0.8
 MAX_MISFIT = 2.5  # between the factor that suits the data and that of a start
@@ -124,9 +124,11 @@ def _fit_mosaic(
 ) -> None:
     patches = sample_patches(images, rule)
     step.setdefault('zoom', fit_zoom(images))
-    if side := step.setdefault('shadows', shadow_side(patches)):
-        say(f'Shadows fall to the {side} throughout, so the model will expect them there.')
-    else:
+    if (shadows := step.setdefault('shadows', shadow_side(patches) and ANY_SIDE)) == ANY_SIDE:
+        say('Shadows fall one way, so tiles are turned for a radar that looks from any side.')
+    elif shadows:
+        say(f'The model will expect shadows to fall to the {shadows}.')
+    else:  # beside a shadow, an echo is truly off its target's centre
         step.setdefault('label_offset', label_offset(patches))
 
 

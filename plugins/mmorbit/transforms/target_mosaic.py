@@ -32,6 +32,7 @@ MILD_ZOOM = 1.15
 OWN_GAIN_PROB = 0.25  # for a tile with no target, as if its scene had no water
 ROUGH_GAINS = (1.5, 16)
 MAX_TILT = 25  # degrees
+ANY_SIDE, ANY_SIDE_TURN_PROB = 'any', 0.7
 MAX_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
 NEGATIVE_SIDES, NEGATIVE_MARGIN = (48, 256), 12
@@ -67,7 +68,8 @@ class TargetMosaic(BaseTransform):
         hard_negative_prob: Probability that a tile shows a salient place that is no target.
         terrain_prob: Probability that a tile shows simulated land.
         shadows: `top`, `bottom`, `left` or `right` keeps shadows on that side of their targets:
-            tiles are only tilted, and mirrored along the shadows.
+            tiles are only tilted, and mirrored along the shadows. With `any`, every tile is turned
+            to the end of a run, so that the radar may look from any side.
         label_offset: How far labels lie from their echoes, in x and y. It is kept from turning.
         channels: Copies of the grey image. mmdet's `browse_dataset.py` needs three.
         rough_prob: Probability that a tile is brightened, as rough water is in a scene that has
@@ -92,8 +94,8 @@ class TargetMosaic(BaseTransform):
         rough_prob: float = 0,
         rotated: bool = False,
     ) -> None:
-        if shadows not in (None, *SIDES):
-            raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(SIDES)}.')
+        if shadows not in (None, *(known := (ANY_SIDE, *SIDES))):
+            raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(known)}.')
         self.side, self.scale, self.zoom, self.context = side, scale, zoom, context
         self.turn_prob, self.shadows = turn_prob, shadows
         self.aug_prob, self.aug_prob_now, self.channels = aug_prob, aug_prob[0], channels
@@ -179,6 +181,8 @@ class TargetMosaic(BaseTransform):
         return zoom * matrix * [[stretch], [1 / stretch]]
 
     def _rigid(self, varied: bool, resampled: bool) -> np.ndarray:
+        if self.shadows == ANY_SIDE:
+            return motion.random_turn(1, ANY_SIDE_TURN_PROB if resampled else 0)
         if self.shadows:
             tilt = MAX_TILT if varied and resampled else 0
             return motion.random_tilt(tilt, self.shadows in ('top', 'bottom'))
