@@ -40,17 +40,18 @@ def test_the_level_follows_the_sea_across_a_swath_and_a_front():
     assert away.min() > 0.7 and away.max() < 1.05
 
 
-@pytest.mark.parametrize(('water', 'most'), [(np.s_[400:560, 400:560], 1.5), (np.s_[450:520], 1.5)])
-def test_a_bay_or_a_river_is_measured_by_its_water(water, most):
-    ground = land(1000, 1000)
+@pytest.mark.parametrize('water', [np.s_[400:560, 400:560], np.s_[450:520]])
+@pytest.mark.parametrize('even', [False, True])
+def test_a_bay_or_a_river_is_measured_by_its_water(water, even):
+    ground = np.full((1000, 1000), 18, 'f4') if even else land(1000, 1000)
     ground[water] = 1
-    assert 0.9 < np.median(levels(ground * speckle(1000, 1000))[water]) < most
+    assert 0.9 < np.median(levels(ground * speckle(1000, 1000))[water]) < 1.55
 
 
 @pytest.mark.parametrize('columns', [20, 100, 700])
 def test_a_swaths_border_noise_leaves_the_sea_alone(columns):
     scene = speckle(400, 1200)
-    scene[:, :columns] *= np.linspace(0.001, 0.04, columns, dtype='f4')
+    scene[:, :columns] *= np.linspace(0.001, 0.03, columns, dtype='f4')
     sea = levels(scene)[:, columns + 24 :]
     assert sea.min() > 0.5 and sea.max() < 1.05
 

@@ -62,7 +62,7 @@ def _spread_of(brightness: np.ndarray) -> np.ndarray:
     bright = np.partition(brightness, rank, axis=None)[rank]
     places = np.array(np.nonzero(brightness >= BRIGHT_SHARE * bright)[::-1], float)
     places -= places.mean(axis=1, keepdims=True)
-    return places @ places.T / places.shape[1]
+    return places @ places.T / len(places[0])
 
 
 def _ellipses(spreads: np.ndarray, sizes: np.ndarray, to_ground: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ SPAN, STRIDE, MARGIN = 16, 4, 3
 QUIETEST_BLOCKS = 10  # per cent; so the level is the water's even if most of a span is land
 NARROW_REACH, MAX_OVER_DARKEST = 3, 1.5  # a river is under a tenth of any span
 SURFACE_REACH, EVENNESS, MAX_UNDER_SURFACE = 2, 1.25, 1.25
-NOISE_UNDER_SURFACE = 10  # 20 dB under an even surface, there is only a swath's border
+NOISE_UNDER_SURFACE = 30  # 30 dB under an even surface, there is only a swath's border
 BRIGHT_GREY = 100  # no target could stand out from this in 8 bits
 SPECKS_OVER_CLUTTER, SHAPES_OVER_CLUTTER = 4, 16  # of what shows in water that is clipped to black
 # A large scene's blocks are measured on their middle rows, many blocks at a time.

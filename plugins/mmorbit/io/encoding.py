@@ -10,9 +10,10 @@ from mmorbit.io.clutter import black_share, clutter_level
 MIN_FILL_RUN, MIN_FILL_SHARE = 32, 0.1  # pixels, and of a side of the scene
 MIN_FLOOR_SHARE, FLOOR_UNDER_CLUTTER = 0.002, 6
 MIN_BLACK_SHARE, WHITE_OVER_WATER = 0.2, 8
-TILE, MIN_TILES, MAX_TILES = 16, 8, 128
+TILE, MIN_TILES, MAX_TILES = 16, 8, 200
+MAX_PLAIN_SPREAD = 1.2  # times the tiles' median
 # Speckle has a long bright tail as amplitude, and a long dark one as decibels.
-MAX_DECIBEL_SKEW, SKEW_ERROR, FILTERED_SKEW, TARGET_SKEW = -0.1, 0.3, 0.03, 1
+MAX_DECIBEL_SKEW, SKEW_ERROR, FILTERED_SKEW = -0.1, 0.3, 0.12
 TARGET_SPREADS, MAX_FAINT = 5, 4  # over the clutter's mean
 DECIBELS_BY_SKEW = 4.9  # the spread of speckle over its skew, whatever the number of looks
 SPECKLE_DECIBELS = (2, 5.6)  # its spread in Sentinel-1's GRD, and in a single look
@@ -60,9 +61,9 @@ def speckle_of(layer: np.ndarray) -> Speckle:
             squares = (values := values - means[:, None]) ** 2
             spreads = np.sqrt(squares.mean(axis=1))
             skews = (squares * values).mean(axis=1) / spreads**3
-            facts = np.array([means, spreads, skews])
-            facts = facts[:, skews < TARGET_SKEW] if np.median(skews) < TARGET_SKEW else facts
-            return Speckle(*np.median(facts, axis=1).tolist(), facts.shape[1])
+            plain = spreads <= MAX_PLAIN_SPREAD * np.median(spreads)  # with no target or shore
+            mean, spread, skew = np.median(np.array([means, spreads, skews])[:, plain], axis=1)
+            return Speckle(float(mean), float(spread), float(skew), int(plain.sum()))
     return Speckle()
 
 

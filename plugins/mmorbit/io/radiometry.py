@@ -28,7 +28,7 @@ LOG_GAIN = CEILING / math.log1p(128)  # white is 42 dB over the clutter
 SPARE_BITS = 15  # of a float32
 MAX_AMPLITUDE = 1e15  # above this is fill, such as the largest float
 MIN_INTEGER_CLUTTER = 2.0  # below this, what is measured is rounding
-DOUBTFUL_GREY = 64  # clutter as bright as this, with no skew, may be filtered decibels
+DOUBTFUL_SKEW, DOUBTFUL_GREY = 0.03, 64  # such clutter may be filtered decibels
 MIN_COLOUR = 3.0  # mean difference between channels; JPEG alone causes less
 
 
@@ -277,11 +277,7 @@ def _with_units(
             note = (
                 'has the speckle of decibels, and is read so. If it is not, pass --units amplitude.'
             )
-        elif (
-            sample.itemsize == 1
-            and speckle.skew < encoding.FILTERED_SKEW
-            and speckle.mean > DOUBTFUL_GREY
-        ):
+        elif sample.itemsize == 1 and speckle.skew < DOUBTFUL_SKEW and speckle.mean > DOUBTFUL_GREY:
             note = 'is read as amplitude, but may be in decibels. If so, pass --units decibels.'
     if units != 'decibels':
         return Reading(channels, units, note=note)

@@ -117,9 +117,9 @@ def _gdal_layers(path: Path, properties: bool) -> Iterator[Layer]:
     suffix = path.suffix.lower()
     source: Path | bytes = path.absolute()
     if suffix == '.kml':
-        source = ElementTree.tostring(root := ElementTree.parse(path).getroot(), 'utf-8')
-        known = root.tag.rpartition('}')[2] == 'kml'
-        source = re.sub(rb'(?<=[</])ns0:|(?<=xmlns):ns0', b'', source)  # GDAL knows no prefixes
+        root = ElementTree.parse(path).getroot()
+        known, text = root.tag.rpartition('}')[2] == 'kml', ElementTree.tostring(root, 'utf-8')
+        source = re.sub(rb'(?<=[</])ns0:|(?<=xmlns):ns0', b'', text)  # GDAL knows no prefixes
     else:
         with path.open('rb') as file:
             known = file.read(16).startswith(SIGNATURES[suffix])
