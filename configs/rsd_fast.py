@@ -28,7 +28,7 @@ model = dict(
         norm_cfg=dict(type='BN'),
         dense_levels=(1, 2, 3),
     ),
-    mask_head=dict(type='VotingMaskHead', num_classes=2, in_channels=width),
+    mask_head=dict(type='VotingMaskHead', num_classes=2, in_channels=width, detail_channels=16),
     test_cfg=dict(mask_thr=0.5, score_thr=0.02, max_per_img=300),
 )
 
@@ -50,7 +50,8 @@ val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
 optim_wrapper = dict(
-    optimizer=dict(lr=2e-3), paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.25)))
+    optimizer=dict(type='ConvMuon', lr=3e-3),
+    paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.25))),
 )
 auto_scale_lr = dict(enable=False, base_batch_size=8)
 param_scheduler = [

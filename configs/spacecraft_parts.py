@@ -12,4 +12,4 @@ train_pipeline = [
     _base_.pack,
 ]
 train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
-optim_wrapper = dict(optimizer=dict(lr=1e-3))
+optim_wrapper = dict(optimizer=dict(type='FusedAdamW', lr=1e-3))

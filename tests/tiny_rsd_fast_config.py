@@ -4,7 +4,7 @@ _base_ = '../configs/rsd_fast.py'
 model = dict(
     backbone=dict(base_channels=8, init_cfg=None),
     neck=dict(in_channels=[8, 16, 32, 64], out_channels=16),
-    mask_head=dict(in_channels=16),
+    mask_head=dict(in_channels=16, detail_channels=4),
     test_cfg=dict(mask_thr=0.1, score_thr=0, max_per_img=5),
 )
 

@@ -19,6 +19,10 @@ from mmorbit.structures import Window
 class CloseUpSegmentor(SingleStageInstanceSegmentor):
     """With `VotingMaskHead`. Training is unchanged; give `RandomView` a `refinement_prob`."""
 
+    def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
+        maps = super().extract_feat(batch_inputs)
+        return (*maps, batch_inputs) if self.mask_head.detail else maps
+
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: SampleList, rescale: bool = True, **_: Any
     ) -> SampleList:

@@ -24,6 +24,22 @@ CLASS_LOSS_WEIGHT = 5.0
 SMALL_SIDE = 10.0  # the pixels of an object with this side count double in the class loss
 
 
+class Detail(nn.Module):
+    """Corrections to the class logits, from the image's own pixels and the features around them."""
+
+    def __init__(self, in_channels: int, channels: int, classes: int, norm: dict[str, Any]) -> None:
+        super().__init__()
+        self.pixels = ConvModule(3, channels, 4, STRIDE, padding=1, norm_cfg=norm, act_cfg=None)
+        self.context = nn.Conv2d(in_channels, channels, 1)
+        self.mixing = ConvModule(channels, channels, 3, padding=1, norm_cfg=norm)
+        self.corrections = nn.Conv2d(channels, classes, 1, bias=False)
+        nn.init.normal_(self.corrections.weight, std=0.01)
+
+    def forward(self, image: Tensor, features: Tensor) -> Tensor:
+        merged = _added(self.context(features), self.pixels(image)).relu()
+        return self.corrections(self.mixing(merged))
+
+
 @MODELS.register_module()
 class VotingMaskHead(BaseMaskHead):
     """For `SingleStageInstanceSegmentor`, over a pyramid whose finest map has a stride of 4.
@@ -34,6 +50,8 @@ class VotingMaskHead(BaseMaskHead):
 
     Args:
         num_convs: Convolutions on the merged coarser maps, before the finest is added.
+        detail_channels: Those of a skip from the image at a stride of 2, for parts a pixel or two
+            wide. The image then follows the maps, as `CloseUpSegmentor` gives it.
         test_cfg: `mask_thr`, `score_thr` and `max_per_img`.
     """
 
@@ -45,6 +63,7 @@ class VotingMaskHead(BaseMaskHead):
         norm_cfg: dict[str, Any] | None = None,
         train_cfg: None = None,
         test_cfg: dict[str, Any] | None = None,
+        detail_channels: int = 0,
     ) -> None:
         super().__init__()
         self.num_classes = num_classes
@@ -55,6 +74,9 @@ class VotingMaskHead(BaseMaskHead):
         self.fine = convolution()
         self.conv_classes = nn.Conv2d(in_channels, CLASS_ROWS * (num_classes + 1), 1)
         self.conv_votes = nn.Conv2d(in_channels, 2 + FREE_DIMENSIONS + 2, 1)
+        self.detail = None
+        if detail_channels:
+            self.detail = Detail(in_channels, detail_channels, num_classes + 1, norm)
         for layer in (self.conv_classes, self.conv_votes):
             nn.init.normal_(layer.weight, std=0.01)
         with torch.no_grad():
@@ -63,6 +85,7 @@ class VotingMaskHead(BaseMaskHead):
 
     def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """Class logits at a stride of 2, with the background last, and raw votes at 4."""
+        image, maps = maps[-1], maps[:-1] if self.detail else maps
         total = maps[-1]
         for level in maps[-2:0:-1]:
             total = _added(total, level)
@@ -70,6 +93,8 @@ class VotingMaskHead(BaseMaskHead):
         # `unflatten` would fix the size in an export.
         rows = self.conv_classes(features).reshape(len(total), -1, CLASS_ROWS, *features.shape[2:])
         logits = _added(rows[:, :, 0].float(), pixel_shuffle(rows[:, :, 1:].flatten(1, 2), 2))
+        if self.detail:
+            logits = logits + self.detail(image, features)
         return logits, self.conv_votes(features)
 
     def loss_by_feat(
