@@ -140,8 +140,4 @@ def _preprocess_of_format_1(fields: dict[str, Any], path: Path) -> dict[str, Any
     """It held the steps of a pipeline."""
     check_steps(steps := fields['preprocessing'], path)
     beside = {name: fields.get(name) for name in ('window', 'spacing')}
-    preprocess = asdict(Preprocess.of_steps(steps, **beside))
-    if preprocess['rule'] and path.with_suffix('.safetensors') in shipped_models().values():
-        # Any other may have learnt pictures in decibels as if they were amplitude.
-        preprocess['rule']['integer_units'] = None
-    return preprocess
+    return asdict(Preprocess.of_steps(steps, **beside))

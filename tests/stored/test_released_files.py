@@ -1,4 +1,4 @@
-"""The archive is a run folder as release 0.1.0 wrote it: 96 steps of a tiny `sar_fast` on GO."""
+"""Files as release 0.1.0 wrote them. The archive is of 96 steps of a tiny `sar_fast` on GO."""
 
 import shutil
 from pathlib import Path
@@ -19,6 +19,15 @@ def test_its_model_scores_as_its_checkpoint_does(run):
     by_checkpoint = mmorbit.test(run / 'best.pth', recipe=run / 'run_config.py', work_dir=run)
     assert 0 < by_model.scores['AP50'] == by_checkpoint.scores['AP50']
     assert list(by_model.per_class) == ['dihedral', 'plate', 'cylinder']
+
+
+def test_its_export_predicts_and_takes_a_threshold(hulls):
+    pytest.importorskip('onnxruntime')
+    old, image = Path(__file__).with_name('sar-ships-0.1.0.onnx'), hulls([(40, 50, 80, 62)])
+    for threshold in (None, 0.001, 1):
+        found = mmorbit.Detector(old, score_thr=threshold)(image)
+        assert found == mmorbit.Detector('sar-ships', 'cpu', score_thr=threshold)(image)
+        assert bool(found) == (threshold != 1)
 
 
 def test_it_resumes(run):
