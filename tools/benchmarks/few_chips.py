@@ -48,7 +48,7 @@ def main() -> None:
     parser.add_argument('--out', type=Path, required=True, help='a new folder')
     parser.add_argument('--per-class', type=int, default=10)
     parser.add_argument('--draw', type=int, default=0)
-    parser.add_argument('--epochs', type=int, default=2, help='of 400 steps')
+    parser.add_argument('--epochs', type=int, default=4, help='of 400 steps')
     options = parser.parse_args()
 
     survey, out = survey_of(options.mstar), options.out.absolute()

@@ -11,10 +11,11 @@ from mmorbit.data.mstar_layout import Chip, find_chips
 from mmorbit.data.splits import choose_validation
 from mmorbit.errors import MMOrbitError
 from mmorbit.io.chips import bounding_box, find_vehicle, read_chip, read_vehicle_mask
+from mmorbit.ops.outlines import rings_of_shape, shape_of_mask
 from mmorbit.storage import cached_folder, fingerprint
 from mmorbit.structures import LabelledImage, Target
 
-REVISION = 2  # raise it whenever the same chips would give a different folder
+REVISION = 3  # raise it whenever the same chips would give a different folder
 LARGEST_SIDE = 160
 SMALLEST_SIDE = 80
 WINDOW_SHARE = 0.8  # the training pipeline's RandomCrop takes the same share
@@ -34,9 +35,8 @@ def mstar_folder(
     )
 
 
-def vehicle_box(chip: Chip, pixels: np.ndarray) -> np.ndarray:
-    vehicle = read_vehicle_mask(chip.mask, pixels.shape) if chip.mask else find_vehicle(pixels)
-    return bounding_box(vehicle)
+def vehicle_mask(chip: Chip, pixels: np.ndarray) -> np.ndarray:
+    return read_vehicle_mask(chip.mask, pixels.shape) if chip.mask else find_vehicle(pixels)
 
 
 def _write(folder: Path, chips: list[Chip], classes: Sequence[str], train_depression: int) -> None:
@@ -65,11 +65,15 @@ def _write(folder: Path, chips: list[Chip], classes: Sequence[str], train_depres
             pixels = images[chip]
             margin = (np.array(pixels.shape[::-1]) - side) // 2
             x, y = margin + rng.integers(0, side - window, 2, endpoint=True)
-            x1, y1, x2, y2 = np.clip(vehicle_box(chip, pixels) - (x, y, x, y), 0, window)
+            vehicle = vehicle_mask(chip, pixels)
+            x1, y1, x2, y2 = np.clip(bounding_box(vehicle) - (x, y, x, y), 0, window)
             if x1 == x2 or y1 == y2:
                 raise MMOrbitError(f'{chip.path} has no vehicle near its centre. Remove the file.')
             file = f'{split}/{number:04}_{chip.path.stem}.png'
             Image.fromarray(pixels[y : y + window, x : x + window]).save(folder / file)
-            target = Target(chip.label, (x1, y1, x2, y2))
+            # With an outline, a box stays tight when its chip is turned.
+            hull = shape_of_mask(vehicle[y : y + window, x : x + window]).convex_hull
+            outline = tuple(tuple(ring.tolist()) for ring in rings_of_shape(hull))
+            target = Target(chip.label, (x1, y1, x2, y2), outline)
             records.append(LabelledImage(file, window, window, (target,)))
         write_coco(folder / f'{split}.json', records, classes)
