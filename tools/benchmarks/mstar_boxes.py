@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from mmorbit.data.mstar import vehicle_box
+from mmorbit.data.mstar import vehicle_mask
 from mmorbit.data.mstar_layout import VEHICLES, Chip, find_chips
 from mmorbit.io.chips import bounding_box, find_vehicle, read_chip
 
@@ -16,7 +16,7 @@ PAPER_CLASSES = ('2S1', 'D7', 'T62')
 def agreement(chip: Chip) -> float:
     pixels = read_chip(chip.path)
     found = shapely.box(*bounding_box(find_vehicle(pixels)))
-    masked = shapely.box(*vehicle_box(chip, pixels))
+    masked = shapely.box(*bounding_box(vehicle_mask(chip, pixels)))
     return found.intersection(masked).area / found.union(masked).area
 
 
