@@ -34,7 +34,7 @@ def refined(
         return glance
     first, last, whole = boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0), (0, 0, width, height)
     margin = MARGIN[0] * (last - first).max() + MARGIN[1]  # for parts that the glance missed
-    window = widened([first, last], margin, whole)
+    window = widened(np.floor([first - margin, last + margin]), 0, whole)
     votes = nearer(window, zoom)
     if cut_sides(votes.likely_boxes(), window, whole, EDGE).any():
         return nearer(whole, zoom**0.5)  # the glance missed a part, of unknown length
