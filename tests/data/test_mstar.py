@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import shapely
 from mmdet.evaluation import bbox_overlaps
 from PIL import Image
 from scipy.stats import ks_2samp
@@ -56,6 +57,8 @@ def test_boxes_from_the_chip_follow_its_window(mstar_tree):
         x, y, width, height = target['bbox']
         block = bounding_box(np.asarray(Image.open(folder / image['file_name'])) == 255)
         np.testing.assert_allclose((x, y, x + width, y + height), block, atol=1)
+        (ring,) = target['segmentation']
+        assert shapely.MultiPoint(np.reshape(ring, (-1, 2))).bounds == (x, y, x + width, y + height)
 
 
 def test_a_changed_chip_is_not_served_from_the_cache(mstar_tree):
