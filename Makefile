@@ -5,7 +5,7 @@ BIN := .venv/bin
 headless = $(1)/python -c "import cv2" 2>/dev/null || \
 	$(1)/python -m pip install --force-reinstall --no-deps opencv-python-headless
 
-.PHONY: interpreter setup demo test test-stacks lint
+.PHONY: interpreter setup browser demo test test-stacks lint
 
 interpreter:
 	@$(PYTHON) -c '' 2>/dev/null || { \
@@ -19,7 +19,7 @@ setup: .venv/installed
 .venv/installed: .python-version pyproject.toml setup.py plugins/mmorbit.pth plugins/mmorbit.start
 	@$(MAKE) --no-print-directory interpreter
 	[ "$$($(BIN)/python -V 2>&1)" = "$$($(PYTHON) -V)" ] || $(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install --only-binary :all: --editable ".[mmdet,dev]"
+	$(BIN)/python -m pip install --only-binary :all: --no-binary searoute --editable ".[mmdet,dev]"
 	$(call headless,$(BIN))
 	touch $@
 
@@ -33,7 +33,13 @@ lint: setup
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-test: lint
+# For the review page's tests: Debian's Chromium where it can be installed, or else Playwright's.
+browser: setup
+	@command -v chromium || command -v google-chrome || \
+		{ [ "$$(id -u)" = 0 ] && apt-get update && apt-get install -y --no-install-recommends chromium; } || \
+		$(BIN)/playwright install --only-shell chromium
+
+test: lint browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # Slow, and needs a C++ compiler and python3.15: mmorbit in stacks that were there before it.

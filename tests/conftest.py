@@ -139,7 +139,7 @@ def geotiff(tmp_path):
     """By default in UTM zone 31 on its central meridian, with pixels of 10 m."""
 
     def write(pixels, name='scene.tif', **place):
-        place = place or dict(crs=32631, transform=rasterio.Affine(10, 0, 500_000, 0, -10, 5e6))
+        place = place or dict(crs=32731, transform=rasterio.Affine(10, 0, 500_000, 0, -10, 5e6))
         place['crs'] = rasterio.CRS.from_epsg(place['crs'])
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         height, width = pixels.shape

@@ -1,11 +1,21 @@
 """MMDetection plugins for SAR and spacecraft images. `import mmorbit.plugins` registers them."""
 
 __version__ = '0.1.0'
-__all__ = ['Detector', 'MMOrbitError', 'check', 'compare', 'export', 'score', 'test', 'train']
+__all__ = [
+    'Detector',
+    'MMOrbitError',
+    'check',
+    'compare',
+    'export',
+    'predict',
+    'score',
+    'test',
+    'train',
+]
 
 TYPE_CHECKING = False  # this is imported whenever Python starts, and typing is slow to load
 if TYPE_CHECKING:
-    from mmorbit.api import check, compare, export, score, test, train
+    from mmorbit.api import check, compare, export, predict, score, test, train
     from mmorbit.detector import Detector
     from mmorbit.errors import MMOrbitError
 else:

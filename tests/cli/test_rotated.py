@@ -75,7 +75,7 @@ def test_the_files_hold_the_corners(run, geotiff, tmp_path, label_format):
     from rasterio import Affine
 
     pixels, _ = moorings(98, width=192)
-    scene = geotiff(pixels, crs=32631, transform=Affine(5, 0, 500_000, 0, -5, 5e6))
+    scene = geotiff(pixels, crs=32731, transform=Affine(5, 0, 500_000, 0, -5, 5e6))
     out = tmp_path / 'out'
     assert main(['predict', str(run), str(scene), '--out', str(out), '--format', label_format]) == 0
     corners = np.array(

@@ -28,7 +28,7 @@ def test_a_model_of_8_bit_chips_refuses_other_values(tiny_run, sea):
 
 
 def test_training_notes_the_ground_that_a_window_covers(sea, geotiff):
-    scene = geotiff(sea(), crs=32631, transform=Affine(2, 0, 500_000, 0, -2, 5e6))
+    scene = geotiff(sea(), crs=32731, transform=Affine(2, 0, 500_000, 0, -2, 5e6))
     images = [LabelledImage(str(scene), 400, 300, ())]
     assert window_spacing(images, 100) == pytest.approx(2, rel=1e-3)
     assert window_spacing(images, 800) == pytest.approx(1, rel=1e-3)  # enlarged to fit

@@ -20,7 +20,7 @@ STEP = 1e-4  # degrees
 
 def world(x, y):
     """Of the default scene's pixel."""
-    return [part[0] for part in transform(32631, 4326, [500_000 + 10 * x], [5e6 - 10 * y])]
+    return [part[0] for part in transform(32731, 4326, [500_000 + 10 * x], [5e6 - 10 * y])]
 
 
 def astride_the_antimeridian(kind):
@@ -46,10 +46,10 @@ def test_size_axis_and_place_are_those_on_the_ground(
     pixels, network.masks = sea(), masks
     pixels[np.hypot((east * sin + north * cos) / 300, (east * cos - north * sin) / 60) < 1] = 1200
     assert ndimage.label(pixels > 999)[1] == 1
-    (ship,) = mmorbit.Detector(model)(geotiff(pixels, crs=32631, transform=grid))
+    (ship,) = mmorbit.Detector(model)(geotiff(pixels, crs=32731, transform=grid))
     assert (ship.length, ship.width) == pytest.approx((600, 120), abs=17)
     assert abs((ship.axis - heading + 90) % 180 - 90) < (4 if masks else 2)  # a hull has steps
-    place = np.ravel(transform(32631, 4326, *np.reshape(grid @ (200, 150), (2, 1))))
+    place = np.ravel(transform(32731, 4326, *np.reshape(grid @ (200, 150), (2, 1))))
     assert (ship.longitude, ship.latitude) == pytest.approx(place, abs=1e-6)
 
 
@@ -87,12 +87,12 @@ def test_areas_choose_the_ships_and_the_windows(model, network, sea, geotiff, tm
     elif form == 'utm':
         polygon = shapely.geometry.mapping(shapely.box(4e5, 4e6, 501_000, 6e6))
         features = [{'geometry': polygon}, {'geometry': None}]
-        crs = {'properties': {'name': 'urn:ogc:def:crs:EPSG::32631'}}
+        crs = {'properties': {'name': 'urn:ogc:def:crs:EPSG::32731'}}
         area.write_text('\ufeff' + json.dumps({'features': features, 'crs': crs}))
     elif form == 'coarse raster':
         land = np.tile(np.uint8([1] * 15 + [0] * 20 + [255] * 25), (60, 1))
         grid = Affine(100, 0, 499_500, 0, -100, 5e6 + 500)
-        area = geotiff(land, 'land.tif', crs=32631, transform=grid, nodata=255)
+        area = geotiff(land, 'land.tif', crs=32731, transform=grid, nodata=255)
     else:
         from PIL import Image
 

@@ -10,7 +10,7 @@ from mmorbit.cli import main
 
 SHIPS = [(20, 20, 50, 26), (150, 100, 156, 110), (350, 250, 380, 256)]
 WEST = np.tile(np.arange(400) < 100, (300, 1))
-UTM = dict(crs='EPSG:32631', transform=Affine(10, 0, 500_000, 0, -10, 5e6))
+UTM = dict(crs='EPSG:32731', transform=Affine(10, 0, 500_000, 0, -10, 5e6))
 
 
 def boxes(model, scene, **settings):
@@ -70,10 +70,10 @@ def test_an_area_may_cross_the_antimeridian(model, sea, geotiff, tmp_path, kind)
 @pytest.mark.parametrize('side', ['west', 'north'])
 def test_the_shore_buffer_is_metres_in_every_direction(model, sea, geotiff, tmp_path, side):
     """At 78 degrees north, a degree is 23,220 m eastwards and 111,645 m northwards."""
-    grid = Affine(9e-5, 0, 15, 0, -9e-5, 78 + 150 * 9e-5)
+    grid = Affine(9e-5, 0, 5, 0, -9e-5, 78 + 150 * 9e-5)
     scene = geotiff(sea([(175, 145, 225, 155)]), crs=4326, transform=grid)
     x, y = grid @ (200, 150)
-    lands = {'west': (14, 77, x - 2000 / 23_220, 79), 'north': (14, y + 2000 / 111_645, 16, 79)}
+    lands = {'west': (4, 77, x - 2000 / 23_220, 79), 'north': (4, y + 2000 / 111_645, 6, 79)}
     (area := tmp_path / 'a.json').write_text(shapely.to_geojson(shapely.box(*lands[side])))
     assert boxes(model, scene, exclude=area, shore_buffer=1985)
     assert not boxes(model, scene, exclude=area, shore_buffer=2015)
@@ -102,4 +102,4 @@ def test_a_rerun_sees_a_shapefiles_new_crs(model, sea, geotiff, tmp_path, capsys
     for count in (3, 2):
         assert main([*map(str, command)]) == 0
         assert f'{count} detection(s)' in capsys.readouterr().out
-        area.with_suffix('.prj').write_text(rasterio.CRS.from_epsg(32631).to_wkt())
+        area.with_suffix('.prj').write_text(rasterio.CRS.from_epsg(32731).to_wkt())

@@ -30,7 +30,7 @@ def trained(tmp_path, network):
 
 @pytest.fixture
 def spaced(geotiff):
-    return lambda pixels, x, y: geotiff(pixels, crs=32631, transform=Affine(x, 0, 5e5, 0, -y, 5e6))
+    return lambda pixels, x, y: geotiff(pixels, crs=32731, transform=Affine(x, 0, 5e5, 0, -y, 5e6))
 
 
 @pytest.mark.parametrize('masks', [False, True])

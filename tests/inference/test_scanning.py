@@ -95,7 +95,7 @@ def test_windows_cover_the_ground_that_the_model_knows(
 ):
     from rasterio import Affine
 
-    scene = geotiff(sea(), crs=32631, transform=Affine(metres, 0, 500_000, 0, -metres, 5e6))
+    scene = geotiff(sea(), crs=32731, transform=Affine(metres, 0, 500_000, 0, -metres, 5e6))
     mmorbit.Detector(model, scale=scale)(scene)
     assert set(network.shapes) == {(side, side)}
     if scale:

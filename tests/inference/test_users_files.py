@@ -142,9 +142,9 @@ def test_a_rerun_follows_a_world_file(predict, sea, tmp_path):
     Image.fromarray(sea(SHIPS)).save('scene.tif')
     Path('scene.tif.aux.xml').write_text('<PAMDataset><SRS>EPSG:4326</SRS></PAMDataset>')
     assert longitude() == ''
-    (world := tmp_path / 'scene.tfw').write_text('1e-4\n0\n0\n-1e-4\n3\n45\n')
+    (world := tmp_path / 'scene.tfw').write_text('1e-4\n0\n0\n-1e-4\n3\n-45\n')
     assert longitude().startswith('3.00')
-    overwrite_keeping_dates(world, b'1e-4\n0\n0\n-1e-4\n4\n45\n')
+    overwrite_keeping_dates(world, b'1e-4\n0\n0\n-1e-4\n4\n-45\n')
     assert longitude().startswith('4.00')
 
 

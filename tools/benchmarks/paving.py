@@ -17,7 +17,7 @@ from mmorbit.io.clutter import clutter_level
 from mmorbit.io.radiometry import MIN_INTEGER_CLUTTER
 from mmorbit.structures import LabelledImage, Target
 
-PLACE = {'crs': 32631, 'transform': rasterio.Affine(10, 0, 400_000, 0, -10, 5e6)}
+PLACE = {'crs': 32731, 'transform': rasterio.Affine(10, 0, 400_000, 0, -10, 5e6)}
 CLUTTER = 100
 HOLDS_SSDD_ONCE = (6500, 6400)
 

@@ -51,11 +51,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         scene, land = Path(folder, 'scene.tif'), Path(folder, 'land.shp')
-        place = {'crs': 32631, 'transform': GRID, 'tiled': True, 'sparse_ok': True}
+        place = {'crs': 32731, 'transform': GRID, 'tiled': True, 'sparse_ok': True}
         rasterio.open(scene, 'w', 'GTiff', *SIZE, 1, dtype='uint16', **place).close()
         for vertices in options.vertices:
             shapes = shapely.transform(coast(vertices), lambda xy: np.transpose(GRID @ (*xy.T,)))
-            kind = {'geometry_type': 'Polygon', 'crs': 'EPSG:32631'}
+            kind = {'geometry_type': 'Polygon', 'crs': 'EPSG:32731'}
             pyogrio.raw.write(land, shapely.to_wkb(shapes), [], [], **kind)
             with ProcessPoolExecutor(1) as pool:  # for a peak of its own
                 print(f'{vertices:,} vertices: {pool.submit(measure, scene, land).result()}')

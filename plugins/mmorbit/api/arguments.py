@@ -37,7 +37,12 @@ class Reading(TypedDict, total=False):
     fold: str | None
 
 
+def paths_of(given: Folders | None) -> list[Path]:
+    return list(map(Path, [given] if isinstance(given, str | PathLike) else given or ()))
+
+
 def source_of(data: Folders | None, reading: Reading) -> DataSource | None:
+    from mmorbit.data.decisions import as_folder
     from mmorbit.data.folder import LabelOptions
     from mmorbit.data.index import DataSource
 
@@ -51,7 +56,7 @@ def source_of(data: Folders | None, reading: Reading) -> DataSource | None:
             raise MMOrbitError(f'{option} is {value}. Give one of: {", ".join(CHOICES[name])}.')
     if not data:
         return None
-    root, *others = map(Path, [data] if isinstance(data, str | PathLike) else data)
+    root, *others = map(as_folder, paths_of(data))
     negatives, band = reading.get('negatives'), str(reading.get('band') or '') or None
     told = LabelOptions(
         reading.get('labels'),

@@ -17,6 +17,8 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.inference.inputs import PICTURES, REVIEW, UNLISTED, Outcome
 from mmorbit.inference.predictor import Predictor
 from mmorbit.inference.sources import Source
+from mmorbit.inference.writers.coverage import coverage_of
+from mmorbit.inference.writers.evidence import add_evidence
 from mmorbit.inference.writers.pictures import Overview, review_sheet
 from mmorbit.inference.writers.records import Record, record_of
 from mmorbit.inference.writers.tables import TABLES
@@ -30,7 +32,10 @@ CHIP_BYTES = 1_000_000
 
 
 class Batch:
-    """It raises, with nothing written, if a result would take the place of someone's file."""
+    """It raises, with nothing written, if a result would take the place of someone's file.
+
+    Records of scenes `at_sea` also keep what identifying and reviewing ships takes.
+    """
 
     def __init__(
         self,
@@ -38,16 +43,18 @@ class Batch:
         model_files: Sequence[Path],
         sources: Sequence[Source],
         folder: Path,
+        at_sea: bool = False,
     ) -> None:
+        self.at_sea = at_sea
         self.detector, self.names = detector, _unique_names(sources)
         self.out = OutputFolder(folder, sets_aside=(folder / UNLISTED).is_dir())
         self.records: dict[Source, Record] = {}
         masks = [file for one in (detector.aoi, detector.exclude) if one for file in one.files()]
         used = [*model_files, *masks]
-        self.recipe = (__version__, detector.settings, list(map(fingerprint, used)))
+        self.recipe = (__version__, detector.settings, at_sea, list(map(fingerprint, used)))
 
         results = [folder / name for name in TABLES]
-        results += [path for source in sources for path in self._pictures(source)]
+        results += [path for source in sources for path in self.pictures(source)]
         inputs = set(map(os.path.realpath, [*masks, *(source.path for source in sources)]))
         for path in results:
             if os.path.realpath(path) in inputs:
@@ -79,7 +86,7 @@ class Batch:
 
     def _record(self, source: Source, advance: Callable[[float], None]) -> Record:
         done = self.out.path / OWN / 'scenes' / f'{self.names[source]}.json'
-        picture, review = self._pictures(source)
+        picture, review = self.pictures(source)
         with _blaming(source):
             key = _digest((self.recipe, source, list(map(fingerprint, source.files()))))
         with suppress(FileNotFoundError, ValueError):
@@ -99,8 +106,11 @@ class Batch:
                 overview.add(window, pixels)
                 advance(1 / count)
 
-            found = self.detector.detect(scene, watch)
+            found = (search := self.detector.search(scene, watch)).found
             record = record_of(scene, found, scene.product.acquired) | {'key': key}
+            record |= coverage_of(scene, search, overview.picture)
+            if self.at_sea:
+                add_evidence(record, scene, found)
             remarks = [f'{scene.name} {remark}' for remark in scene.remarks]
             record['note'] = ' '.join([*remarks, *self.detector.notes(scene)])
             marked = jpeg_of(overview.marked(found, classes))
@@ -115,7 +125,7 @@ class Batch:
         write_json(done, record, indent=None)
         return record
 
-    def _pictures(self, source: Source) -> list[Path]:
+    def pictures(self, source: Source) -> list[Path]:
         return [self.out.path / kind / f'{self.names[source]}.jpg' for kind in (PICTURES, REVIEW)]
 
 

@@ -21,6 +21,8 @@ class Detection:
     A mask model also gives `mask`, cut to its true pixels, whose first lies at `mask_corner`.
     `length` and `width` are in metres, and `axis` in degrees clockwise from north, on a
     georeferenced image; on any other they are in pixels and from the top.
+    On a map, a ship model also gives the `zone` (sea, shore, inland or land), and
+    `shore_distance` in metres, which is negative on what the coastline takes for land.
     """
 
     label: str
@@ -35,6 +37,8 @@ class Detection:
     latitude: float | None = None
     footprint: shapely.Geometry | None = field(default=None, repr=False, compare=False)
     corners: tuple[float, ...] | None = None
+    zone: str | None = None
+    shore_distance: int | None = None
 
     @cached_property
     def shape(self) -> shapely.Geometry:

@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -17,13 +17,14 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.inference.detections import Detection, detections_of
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.regions import Area, Region, search_area
-from mmorbit.inference.scaling import is_square, unzoomed, with_longer, zooms_for
+from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, zooms_for
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
 from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
 from mmorbit.io.readers import open_product
+from mmorbit.maritime.coast import Coast
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.cropping import widened
 from mmorbit.ops.tiling import longer_side
@@ -55,6 +56,7 @@ class Settings:
     shore_buffer: float = 0
     min_length: float | None = None
     max_length: float | None = None
+    keep_land: bool = False
 
     def __post_init__(self) -> None:
         for name, (low, high) in RANGES.items():
@@ -67,6 +69,15 @@ class Settings:
         for path in filter(None, (self.aoi, self.exclude)):
             if not Path(path).is_file():
                 raise MMOrbitError(f'No file at {path}. Check the path.')
+
+
+@dataclass(frozen=True)
+class Search:
+    """What was `found` in an `area`, and how many more were dropped for being `on_land`."""
+
+    found: list[Detection]
+    area: Area
+    on_land: int = 0
 
 
 def unwatched(*_: object) -> None:
@@ -82,6 +93,7 @@ class Predictor:
         self.description, self.settings, self.classes = description, settings, description.classes
         self.threshold = description.threshold if settings.score_thr is None else settings.score_thr
         self.preprocess = description.preprocess
+        self.finds_ships = all(map(SHIPS.search, self.classes))  # an aircraft may be on land
         # Where each polarisation is a file, the model's own is chosen as it is among bands.
         learnt = self.preprocess.rule and self.preprocess.rule.band
         self.band = settings.band or (learnt if learnt and polarisations_in(learnt) else None)
@@ -115,15 +127,33 @@ class Predictor:
             yield Scene(name, product, self.preprocess, self.settings.units, self.settings.band)
 
     def detect(self, scene: Scene, watch: Watcher = unwatched) -> list[Detection]:
+        return self.search(scene, watch).found
+
+    def search(self, scene: Scene, watch: Watcher = unwatched) -> Search:
         settings, place = self.settings, scene.georeference
         if not place and (given := [name for name in IN_METRES if getattr(settings, name)]):
             raise MMOrbitError(
                 f'{scene.name} is not georeferenced, and {option(given[0])} is in metres.'
             )
         area = search_area(scene, self.aoi, self.exclude, settings.shore_buffer)
+        coast = Coast(place) if place and self.finds_ships else None
+        if coast and not settings.keep_land:
+            area = replace(area, land=coast.dry)
+            if coast.is_all_dry:
+                scene.note('is all land, so none of it was searched. --keep-land searches it.')
         shortest, longest = settings.min_length or 0, settings.max_length or math.inf
         sized = measured(detections_of(self.find(scene, area, watch), self.classes), scene)
-        return [one for one in sized if shortest <= (one.length or 0) <= longest]
+        found = [one for one in sized if shortest <= (one.length or 0) <= longest]
+        if coast and found:
+            zones, distances = coast.zones(
+                np.array([(one.longitude, one.latitude) for one in found])
+            )
+            found = [
+                replace(one, zone=str(zone), shore_distance=round(distance))
+                for one, zone, distance in zip(found, zones, distances, strict=True)
+            ]
+        kept = [one for one in found if settings.keep_land or one.zone != 'land']
+        return Search(kept, area, len(found) - len(kept))
 
     def find_in(self, image: LabelledImage) -> Instances:
         """Those to score against the image's labels."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,10 @@ from mmorbit.inference.scene import Scene
 from mmorbit.io import vectors
 from mmorbit.io.areas import marked_area
 from mmorbit.io.gdal import files_of
-from mmorbit.io.georeference import ECCENTRICITY_SQUARED, EQUATOR_RADIUS, Georeference, grid_over
+from mmorbit.io.georeference import Georeference
+from mmorbit.io.plane import ground, on_ground, view_around
 from mmorbit.io.readers import IMAGE_SUFFIXES, open_product
 from mmorbit.io.vectors import Vectors
-
-MIN_DEGREE = 110_000  # metres of latitude
-SPARE = 0.02  # of a scene's extent; its edges bend between the points that are placed
 
 
 @dataclass(frozen=True)
@@ -27,12 +25,14 @@ class Area:
     """What is `inside`, and over `buffer` from `outside`: polygons on the plane of `to_plane`.
 
     They are neither joined nor widened, which for a long coast takes far longer than its length.
+    `land` only spares boxes from a search, so that what is found on it can still be counted.
     """
 
     inside: np.ndarray | None = None
     outside: np.ndarray | None = None
     buffer: float = 0
     to_plane: Callable[[np.ndarray], np.ndarray] = np.asarray
+    land: shapely.Geometry | None = None
 
     def holds(self, pixels: np.ndarray) -> np.ndarray:
         held = np.ones(len(pixels), bool)
@@ -48,10 +48,11 @@ class Area:
     def meets(self, boxes: np.ndarray) -> np.ndarray:
         """False for boxes that surely hold none of it."""
         met = np.ones(len(boxes), bool)
-        if self.inside is None and self.outside is None:
+        if self.inside is None and self.outside is None and self.land is None:
             return met
         corners = self.to_plane(boxes[:, [0, 1, 2, 1, 2, 3, 0, 3]].reshape(-1, 2))
         shapes = shapely.polygons(corners := corners.reshape(-1, 4, 2))
+        met &= ~shapely.contains_properly(self.land, shapes)
         if self.inside is not None:
             met &= _any(self.inside, 'intersects', shapes)
         if self.outside is not None:
@@ -84,11 +85,11 @@ class Region:
         """As far as `margin` metres outside the scene: on its `ground`, or else in its pixels."""
         if not self.is_raster:
             polygons, place = self._polygons, self._place_of(scene)
-            return _on_ground(polygons, place, margin)
+            return on_ground(polygons, place, margin)
         with open_product(self.path, palette_ids=True) as mask:
             if own := mask.georeference:
                 place = self._place_of(scene)
-                area = marked_area(mask, _window_over(_view(place, margin), own))
+                area = marked_area(mask, _window_over(view_around(place, margin), own))
             elif (mask.width, mask.height) != (scene.width, scene.height):
                 raise MMOrbitError(
                     f'{self.path} is neither georeferenced nor the size of {scene.name}.'
@@ -100,7 +101,7 @@ class Region:
                 return shapely.get_parts(marked_area(mask, scene.extent))
         parts = vectors.divided(shapely.get_parts(area), vectors.STRAIGHT_METRES / own.spacing())
         parts = vectors.untorn(shapely.transform(parts, own.to_world)) if len(parts) else parts
-        return _on_ground(Vectors(parts, []), place, margin)
+        return on_ground(Vectors(parts, []), place, margin)
 
     @cached_property
     def _polygons(self) -> Vectors:
@@ -121,8 +122,6 @@ class Region:
 
 def search_area(scene: Scene, aoi: Region | None, exclude: Region | None, buffer: float) -> Area:
     """`buffer` is in metres. A region that misses the scene, or covers it, joins its notes."""
-    if not aoi and not exclude:
-        return Area()
     inside = aoi.around(scene) if aoi else None
     outside = exclude.around(scene, buffer) if exclude else None
     shapely.prepare(inside)
@@ -130,6 +129,8 @@ def search_area(scene: Scene, aoi: Region | None, exclude: Region | None, buffer
     area = Area(inside, outside, buffer)
     if place := scene.georeference:
         area = replace(area, to_plane=lambda pixels: ground(place, place.to_world(pixels)))
+    if not aoi and not exclude:
+        return area
     frame = shapely.box(0.5, 0.5, scene.width - 0.5, scene.height - 0.5)
     frame = shapely.transform(frame.segmentize(frame.length / 64), area.to_plane)
     hint = ' If it should be, check its CRS, and that longitude comes first.' if place else ''
@@ -148,31 +149,6 @@ def _any(polygons: Any, relation: str, shapes: Any, distance: float | None = Non
     return np.isin(np.arange(len(shapes)), related)
 
 
-def ground(place: Georeference, degrees: np.ndarray) -> np.ndarray:
-    """Metres east and north of a scene's centre, in the stereographic projection."""
-    meridian, parallel = np.radians(place.to_world(place.centre)[0])
-    longitudes, latitudes = np.radians(degrees).T
-    towards, up = np.cos(latitudes) * np.cos(longitudes - meridian), np.sin(latitudes)
-    east = np.cos(latitudes) * np.sin(longitudes - meridian)
-    north = np.cos(parallel) * up - np.sin(parallel) * towards
-    stretch = 2 / (1 + np.sin(parallel) * up + np.cos(parallel) * towards)
-    bulge = 1 - ECCENTRICITY_SQUARED * np.sin(parallel) ** 2
-    radii = EQUATOR_RADIUS / np.sqrt(bulge) * np.array([1, (1 - ECCENTRICITY_SQUARED) / bulge])
-    return np.column_stack([east, north]) * stretch[:, None] * radii
-
-
-def _view(place: Georeference, margin: float) -> shapely.Polygon:
-    """Longitudes and latitudes that hold the scene, and all within `margin` metres of it."""
-    points = place.to_world(grid_over(place.size))
-    spare = SPARE * np.ptp(points, axis=0) + margin / MIN_DEGREE
-    (west, south), (east, north) = points.min(axis=0), points.max(axis=0)
-    south, north = max(south - spare[1], -90), min(north + spare[1], 90)
-    reach = spare[0] / np.cos(np.radians(max(-south, north)))
-    if east - west + 2 * reach < 180:
-        return shapely.box(west - reach, south, east + reach, north)
-    return shapely.box(-180, -90 if south < -80 else south, 180, 90 if north > 80 else north)
-
-
 def _window_over(view: shapely.Polygon, place: Georeference) -> tuple[int, int, int, int]:
     from rasterio._err import CPLE_BaseError
 
@@ -185,14 +161,3 @@ def _window_over(view: shapely.Polygon, place: Georeference) -> tuple[int, int, 
     bounds = np.r_[np.floor(seen.min(axis=0)), np.ceil(seen.max(axis=0))].clip(0, place.size * 2)
     x1, y1, x2, y2 = bounds.astype(int).tolist()
     return x1, y1, x2, y2
-
-
-def _on_ground(polygons: Vectors, place: Georeference, margin: float) -> np.ndarray:
-    _, shapes = polygons.near(view := _view(place, margin))
-    broken = ~shapely.is_valid(shapes)
-    shapes[broken] = shapely.make_valid(shapes[broken], method='structure', keep_collapsed=False)
-    beyond = ~shapely.contains(view, shapes)
-    shapes[beyond] = shapely.intersection(shapes[beyond], view)
-    parts = shapely.get_parts(shapes)
-    parts = vectors.divided(parts[shapely.area(parts) > 0], vectors.STRAIGHT_DEGREES)
-    return shapely.transform(parts, partial(ground, place))

@@ -54,11 +54,16 @@ class Vectors:
     def on(self, place: Georeference) -> tuple[np.ndarray, np.ndarray]:
         """The numbers of those whose bounds meet an image, and their shapes in its pixels."""
         frame = shapely.box(0, 0, *place.size)
-        view = shapely.transform(frame.segmentize(frame.length / 64), place.to_world)
-        numbers, shapes = self.near(view)
+        numbers, shapes = self.near(frame_of(place))
         shapes = shapely.transform(shapes, place.to_pixels) if len(shapes) else shapes
         meeting = shapely.intersects(frame, shapely.envelope(shapes))
         return numbers[meeting], shapes[meeting]
+
+
+def frame_of(place: Georeference) -> shapely.Polygon:
+    """An image's outline in longitudes and latitudes."""
+    frame = shapely.box(0, 0, *place.size)
+    return shapely.transform(frame.segmentize(frame.length / 64), place.to_world)
 
 
 def read_vectors(path: Path, properties: bool = True) -> Vectors:

@@ -54,10 +54,7 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
     size = (CROP * min(len(shown), COLUMNS), (CROP + CAPTION) * -(-len(shown) // COLUMNS))
     sheet = Image.new('RGB', size)
     for number, one in enumerate(shown):
-        box = np.array(one.box)
-        reach = max(0.7 * max(box[2:] - box[:2]), 16)
-        window = widened(np.tile(one.centre, 2), reach, scene.extent)
-        crop = _shown(scene.read(window), scene)
+        window, crop = crop_of(scene, one)
         zoom = (CROP - 2) / max(crop.size)
         crop = crop.resize([max(round(side * zoom), 1) for side in crop.size])
         masks = [mask.within(window)] if (mask := one.placed_mask) else []
@@ -72,6 +69,12 @@ def review_sheet(scene: Scene, found: Sequence[Detection], classes: Sequence[str
             (x + 2, y + CROP), place, 'white', font, stroke_width=1, stroke_fill='black'
         )
     return sheet
+
+
+def crop_of(scene: Scene, found: Detection, least_reach: int = 16) -> tuple[Window, Image.Image]:
+    reach = max(0.7 * max(np.subtract(found.box[2:], found.box[:2])), least_reach)
+    window = widened(np.tile(found.centre, 2), reach, scene.extent)
+    return window, _shown(scene.read(window), scene)
 
 
 def _shown(pixels: np.ndarray, scene: Scene) -> Image.Image:

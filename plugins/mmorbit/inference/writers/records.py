@@ -33,16 +33,18 @@ def _entry(found: Detection, scene: Scene) -> dict[str, Any]:
     shape = (scene.height, scene.width)
     entry = result_of(found.box, found.score, shape, found.placed_mask, found.corners)
     entry['label'] = found.label
+    if found.zone:
+        entry |= {'zone': found.zone, 'shore_distance': found.shore_distance}
     for name, digits in DIGITS.items():
         entry[name] = (value := getattr(found, name)) and round(value, digits)
     if found.footprint is not None:
-        entry['geometry'] = _geojson(found.footprint)
+        entry['geometry'] = geojson_of(found.footprint)
     if found.mask is not None:  # with few enough corners for a person to drag
         entry['outline'] = [ring.tolist() for ring in rings_of_shape(found.shape.simplify(0.75))]
     return entry
 
 
-def _geojson(footprint: shapely.Geometry) -> dict[str, Any]:
+def geojson_of(footprint: shapely.Geometry) -> dict[str, Any]:
     """As RFC 7946 asks: cut at the antimeridian, with outer rings running anticlockwise."""
     pieces = [shapely.make_valid(footprint)]
     if not WORLD.covers(pieces[0]):

@@ -1,29 +1,74 @@
-"""All scenes' detections as JSON, CSV and GeoJSON."""
+"""All scenes' detections as JSON, CSV and GeoJSON, and a row for each scene."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from mmorbit.inference.inputs import Outcome
 from mmorbit.inference.writers.records import Record
 from mmorbit.output_folder import OutputFolder
 
-TABLES = JSON, CSV, GEOJSON, INPUTS = (
-    'detections.json', 'detections.csv', 'detections.geojson', 'inputs.csv'
+TABLES = JSON, CSV, GEOJSON, INPUTS, SCENES = (
+    'detections.json', 'detections.csv', 'detections.geojson', 'inputs.csv', 'scenes.csv'
 )  # fmt: skip
 MEASURES = ('score', 'latitude', 'longitude', 'length', 'width')
 COLUMNS = ('id', 'scene', 'acquired', 'class', *MEASURES, 'unit', 'axis', 'x', 'y')
+UNDETECTED = 'undetected.csv'
+IDENTITY = ('mmsi', 'name', 'type', 'ais_length')
+SEA_COLUMNS = (
+    'status', *IDENTITY, 'distance', 'confidence', 'zone', 'shore_distance', 'dates_seen',
+    'structure',
+)  # fmt: skip
+STATUSES = ('broadcasting', 'silent', 'fixed', 'ghost', 'unknown')
+UNDETECTED_COLUMNS = (
+    'scene',
+    *IDENTITY,
+    'latitude',
+    'longitude',
+    'knots',
+    'report_age',
+    'searched',
+)
 FORMULA_STARTS = ('=', '+', '-', '@', '\t', '\r', '\n')
 
 
-def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
+Row = dict[str, Any]
+
+
+class Tables(NamedTuple):
+    """The rows of detections.csv, scenes.csv and undetected.csv."""
+
+    detections: list[Row]
+    scenes: list[Row]
+    undetected: list[Row]
+
+
+def write_tables(out: OutputFolder, records: Sequence[Record], at_sea: bool) -> Tables:
     pairs = [(record, entry) for record in records for entry in record['detections']]
     keys = ('label', 'score', 'bbox', 'corners', 'segmentation')
     listed = [{'file': r['file'], **{key: e[key] for key in keys if key in e}} for r, e in pairs]
     out.write_json(out.path / JSON, listed)
 
-    rows = [_row(number, *pair) for number, pair in enumerate(pairs, 1)]
-    write_csv(out, CSV, COLUMNS, (row.values() for row in rows))
+    more = SEA_COLUMNS if at_sea else ()
+    rows = [
+        _row(number, record, entry) | {name: entry.get(name) for name in more}
+        for number, (record, entry) in enumerate(pairs, 1)
+    ]
+    write_csv(out, CSV, COLUMNS + more, (row.values() for row in rows))
+
+    scenes = [_scene_row(record, at_sea) for record in records]
+    write_csv(out, SCENES, list(scenes[0]), (row.values() for row in scenes))
+
+    undetected = [
+        dict.fromkeys(UNDETECTED_COLUMNS) | ship | {'scene': record['file']}
+        for record in records
+        for ship in record.get('undetected', ())
+    ]
+    if any('undetected' in record for record in records):
+        write_csv(out, UNDETECTED, UNDETECTED_COLUMNS, (row.values() for row in undetected))
+    elif out.wrote(out.path / UNDETECTED):
+        out.remove(out.path / UNDETECTED)
 
     features = [
         {'type': 'Feature', 'geometry': entry['geometry'], 'properties': row}
@@ -33,6 +78,7 @@ def write_tables(out: OutputFolder, records: Sequence[Record]) -> None:
     mapped = out.path / GEOJSON
     if mapped.exists() or any(record['georeferenced'] for record in records):
         out.write_json(mapped, {'type': 'FeatureCollection', 'features': features}, indent=None)
+    return Tables(rows, scenes, undetected)
 
 
 def write_inputs(out: OutputFolder, outcomes: Sequence[Outcome]) -> None:
@@ -57,6 +103,17 @@ def _row(number: int, record: Record, entry: dict[str, Any]) -> dict[str, Any]:
         *(round(x + width / 2, 1), round(y + height / 2, 1)),
     )
     return dict(zip(COLUMNS, values, strict=True))
+
+
+def _scene_row(record: Record, at_sea: bool) -> Row:
+    row = {'scene': record['file'], 'acquired': record['acquired']}
+    row |= {'searched_km2': record.get('searched_km2'), 'detections': len(record['detections'])}
+    if at_sea:
+        counts = Counter(entry['status'] for entry in record['detections'])
+        row |= {status: counts[status] for status in STATUSES}
+        row['undetected'] = len(record['undetected']) if 'undetected' in record else None
+        row |= {name: record.get(name) for name in ('land_km2', 'dropped_on_land')}
+    return row | {'footprint': record.get('footprint')}
 
 
 def _as_text(value: Any) -> Any:

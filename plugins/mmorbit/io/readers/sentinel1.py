@@ -81,14 +81,14 @@ class Measurement(Raster):
         if BURSTS.match(description):  # perhaps a tile, which is still good to train on
             self.notes += (f'has no coordinates: it is from {BURSTS_OVERLAP}',)
             return None
-        grid = self._annotated
+        grid = self.annotated
         if points:  # they follow the pixels through any cropping, as the annotation does not
             own = Grid.of([[one.col, one.row, one.x, one.y, one.z or 0, 0] for one in points])
             grid = _with_geometry(own, grid) if grid else self._with_nominal_incidence(own)
         return grid and swath_through(grid.pixels, grid.at_sea_level(), (self.width, self.height))
 
     @cached_property
-    def _annotated(self) -> Grid | None:
+    def annotated(self) -> Grid | None:
         if not (file := annotation_of(self.file.absolute())).is_file():
             return None
         try:
