@@ -10,10 +10,11 @@ from mmorbit.cli import main
 from mmorbit.data.fitting.spacing import window_spacing
 from mmorbit.errors import MMOrbitError
 from mmorbit.inference import scene as scenes
+from mmorbit.inference.scaling import with_longer
 from mmorbit.io.radiometry import Rule
 from mmorbit.model_file.portable import ModelDescription, write_model
 from mmorbit.model_file.preprocess import Preprocess
-from mmorbit.structures import LabelledImage
+from mmorbit.structures import Instances, LabelledImage, Mask
 
 ANY_SIZE = Preprocess(Rule(), scale=1, window=1280)
 
@@ -78,3 +79,18 @@ def test_a_resampled_scene_has_no_seams(trained, sea, monkeypatch, rule):
         assert whole.shape == (210, 92, scene.read(scene.extent).shape[2])
         monkeypatch.setattr(scenes, 'STRIP_PIXELS', 5000)
         np.testing.assert_allclose(view.read((7, 31, 60, 200)), whole[31:200, 7:60], atol=1.01)
+
+
+def test_rotated_boxes_and_masks_outlast_a_search_at_two_scales():
+    def found(x1, y1, x2, y2):
+        corners = np.array([[x1, y1, x2, y1, x2, y2, x1, y2]], float)
+        return Instances(np.array([[x1, y1, x2, y2]]), np.zeros(1, int), np.ones(1), corners)
+
+    boat, ship = found(0, 0, 30, 8), found(100, 100, 400, 140)
+    both = with_longer(boat, ship, np.ones(2))
+    assert np.array_equal(both.corners, [*boat.corners, *ship.corners]) and not len(both.masks)
+    boat, ship = (
+        Instances(one.boxes, one.labels, one.scores).with_masks([Mask(box, np.ones((8, 30), bool))])
+        for one, box in ((boat, (0, 0, 30, 8)), (ship, (100, 100, 130, 108)))
+    )
+    assert [one.window[0] for one in with_longer(boat, ship, np.ones(2)).masks] == [0, 100]

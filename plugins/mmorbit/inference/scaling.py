@@ -87,7 +87,7 @@ def with_longer(fine: Instances, coarse: Instances, zoom: np.ndarray) -> Instanc
     within &= ~repeated[wholes] & (whole.scores > SURE * part.scores)
     kept = fine[~np.isin(np.arange(len(fine)), parts[within])], coarse[~repeated]
     return Instances.joined(
-        [Instances(one.boxes, one.labels, one.scores, one.masks) for one in kept]
+        [Instances(one.boxes, one.labels, one.scores, one.corners, one.masks) for one in kept]
     )
 
 
