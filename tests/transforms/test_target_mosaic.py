@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -163,3 +164,20 @@ def test_land_from_another_sensor_is_finite_and_no_data_stays_so(seed):
     land[:4] = 0
     seen = as_another_sensor(land)
     assert np.isfinite(seen).all() and not seen[:4].any() and seen[4:].min() > 0
+
+
+def test_a_harbour_takes_a_mosaics_place_and_its_land_from_the_negatives(
+    folder, monkeypatch, tmp_path
+):
+    shutil.copytree(folder, folder := tmp_path / 'set')
+    (folder / 'empty.json').write_text(json.dumps(dict(imagePath='empty.png', shapes=[])))
+    lands, simulate = [], target_mosaic.harbour
+    monkeypatch.setattr(
+        target_mosaic, 'harbour', lambda side, land: lands.append(land) or simulate(side, land)
+    )
+    mosaic = mosaics(folder, harbour_prob=1)
+    samples = [mosaic(seed) for seed in range(12)]
+    assert all(np.array_equal(mosaic(seed)[0], samples[seed][0]) for seed in (0, 1))
+    assert set(np.concatenate([labels for *_, labels in samples])) == {0}
+    real = [land for land in lands if land is not None]
+    assert 0 < len(real) < len(lands) and all(land.max() < 1.1 for land in real)

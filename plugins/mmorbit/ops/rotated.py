@@ -6,6 +6,8 @@ from numpy.typing import ArrayLike
 
 from mmorbit.structures import Target
 
+ECHO_BLUR = 2  # resolution cells; it adds in quadrature to each side of a hull, to give its echo's
+
 
 def corners_around(points: ArrayLike) -> np.ndarray:
     """The smallest rectangle that holds (n, 2) points, as (4, 2) corners in order round it."""

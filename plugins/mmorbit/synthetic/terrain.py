@@ -9,25 +9,30 @@ from mmorbit.synthetic.sensors import speckle
 
 def terrain(height: int, width: int) -> np.ndarray:
     """Amplitudes with a median of about 1 to 3, drawn from numpy's global generator."""
-    side = max(height, width)
-    hilly, wooded, farmed, settled = np.random.random(4) < (0.6, 0.6, 0.3, 0.4)
-    ground = np.exp(np.random.uniform(0.1, 0.5) * _fractal(side, 96, 0.6))
-    if hilly:
-        ground *= _slopes(side)
-    if wooded:
-        cover = _fractal(side, 96, 0.5) > np.random.uniform(-1.5, 1)
-        ground *= np.where(cover, _slopes(side, factor_within((6, 24))), 1)
-    if farmed:
-        ground *= _fields(side)
-    if settled:
-        ground += _buildings(side)
+    ground = countryside(max(height, width))
     ground = ground * speckle(ground.shape)
     ground = cv2.GaussianBlur(ground, (0, 0), factor_within((0.2, 0.9)))
     ground = np.rot90(ground, np.random.randint(4))[:height, :width]
     return ground * (factor_within((1, 3)) / np.median(ground[::4, ::4]))
 
 
-def _fractal(side: int, wavelength: float, roughness: float) -> np.ndarray:
+def countryside(side: int) -> np.ndarray:
+    """Amplitudes before speckle, of the order of 1."""
+    hilly, wooded, farmed, settled = np.random.random(4) < (0.6, 0.6, 0.3, 0.4)
+    ground = np.exp(np.random.uniform(0.1, 0.5) * fractal(side, 96, 0.6))
+    if hilly:
+        ground *= _slopes(side)
+    if wooded:
+        cover = fractal(side, 96, 0.5) > np.random.uniform(-1.5, 1)
+        ground *= np.where(cover, _slopes(side, factor_within((6, 24))), 1)
+    if farmed:
+        ground *= _fields(side)
+    if settled:
+        ground += _buildings(side)
+    return np.asarray(ground)
+
+
+def fractal(side: int, wavelength: float, roughness: float) -> np.ndarray:
     """Noise with a spread of about 1, whose octaves fade by `roughness`."""
     total: np.ndarray = np.zeros((2, 2), np.float32)
     weight = 1.0
@@ -44,7 +49,7 @@ def _fractal(side: int, wavelength: float, roughness: float) -> np.ndarray:
 def _slopes(side: int, wavelength: float | None = None) -> np.ndarray:
     """Heights shift towards the radar, so slopes that face it pile up and the rest go dark."""
     wavelength = wavelength or factor_within((32, 200))
-    heights = _fractal(side, wavelength, np.random.uniform(0.3, 0.5))
+    heights = fractal(side, wavelength, np.random.uniform(0.3, 0.5))
     if np.random.random() < 0.5:
         heights = -abs(heights)  # ridges
     shifts = heights * min(wavelength, side) * np.random.uniform(0.1, 0.6)
@@ -66,7 +71,7 @@ def _fields(side: int) -> np.ndarray:
 
 def _buildings(side: int) -> np.ndarray:
     """Bright points, in clusters."""
-    density = factor_within((0.001, 0.03)) * np.exp(1.5 * _fractal(side, 64, 0.4) - 1)
+    density = factor_within((0.001, 0.03)) * np.exp(1.5 * fractal(side, 64, 0.4) - 1)
     built = np.random.random((side, side)) < density
     echoes = np.zeros((side, side), np.float32)
     echoes[built] = np.random.lognormal(3, 0.7, built.sum())

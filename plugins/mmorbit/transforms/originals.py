@@ -32,6 +32,7 @@ class Originals:
         self.user, self.scale, self.label_offset = user, scale, label_offset
         self.kept: dict[tuple[int, int], Original] = {}
         self.bytes = 0
+        self.negatives: list[int] | None = None
 
     def of(self, results: dict[str, Any]) -> Original:
         grey, shapes = np.atleast_3d(results['img']), boxed_shapes(results)
@@ -60,11 +61,21 @@ class Originals:
         return Original(grey, targets, find_hard_negatives(grey, targets.boxes))
 
     def draw(self, beside: dict[str, Any]) -> Original:
-        """Any sample of the same dataset. What is kept makes no difference to the result."""
-        dataset = beside['dataset']
-        counts = (len(dataset), WINDOWS if beside.get('partial') else 1)
-        index, window = key = tuple(np.random.randint(counts).tolist())
-        if key in self.kept:
+        """Any sample of the same dataset."""
+        counts = (len(beside['dataset']), WINDOWS if beside.get('partial') else 1)
+        return self._load(beside['dataset'], *np.random.randint(counts).tolist())
+
+    def draw_negative(self, dataset: Any) -> Original | None:
+        """A sample that shows no target, if there is one."""
+        if self.negatives is None:
+            state, samples = np.random.get_state(), map(dataset.get_data_info, range(len(dataset)))
+            self.negatives = [n for n, one in enumerate(samples) if not one['instances']]
+            np.random.set_state(state)
+        return self._load(dataset, np.random.choice(self.negatives), 0) if self.negatives else None
+
+    def _load(self, dataset: Any, index: int, window: int) -> Original:
+        """What is kept makes no difference to the result."""
+        if (key := (index, window)) in self.kept:
             return self.kept[key]
         state = np.random.get_state()
         np.random.seed(key)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 import shapely
 from mmcv.transforms import BaseTransform
@@ -20,6 +21,7 @@ from mmorbit.io.radiometry import from_log_grey, to_log_grey
 from mmorbit.ops import motion
 from mmorbit.ops.cropping import corner_over
 from mmorbit.structures import Instances
+from mmorbit.synthetic.harbours import harbour
 from mmorbit.synthetic.sensors import as_another_sensor
 from mmorbit.synthetic.terrain import terrain
 from mmorbit.transforms.moving import visible_parts
@@ -35,6 +37,7 @@ MAX_TILT = 25  # degrees
 ANY_SIDE, ANY_SIDE_TURN_PROB = 'any', 0.7
 MAX_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
+REAL_LAND_PROB, ONLY_LAND_PROB = 0.4, 0.08  # of the harbours; the second is part of the first
 NEGATIVE_SIDES, NEGATIVE_MARGIN = (48, 256), 12
 NEGATIVE_IMAGES, NEGATIVE_PREFERENCE = 3, 2  # odds go by this power of a negative's contrast
 
@@ -74,6 +77,8 @@ class TargetMosaic(BaseTransform):
         channels: Copies of the grey image. mmdet's `browse_dataset.py` needs three.
         rough_prob: Probability that a tile is brightened, as rough water is in a scene that has
             calm water. It is for training on chips, each of which gets a gain of its own.
+        harbour_prob: Probability that the square is a simulated sea or harbour, whose ships are of
+            the first class. The set's images that have no targets serve as its land.
         rotated: It gives `gt_masks` too: each target's rotated box, or else its outline.
     """
 
@@ -93,6 +98,7 @@ class TargetMosaic(BaseTransform):
         channels: int = 1,
         rough_prob: float = 0,
         rotated: bool = False,
+        harbour_prob: float = 0,
     ) -> None:
         if shadows not in (None, *(known := (ANY_SIDE, *SIDES))):
             raise MMOrbitError(f'shadows is {shadows!r}. Set it to None or {", ".join(known)}.')
@@ -100,11 +106,40 @@ class TargetMosaic(BaseTransform):
         self.turn_prob, self.shadows = turn_prob, shadows
         self.aug_prob, self.aug_prob_now, self.channels = aug_prob, aug_prob[0], channels
         self.hard_negative_prob, self.terrain_prob = hard_negative_prob, terrain_prob
-        self.rough_prob, self.rotated = rough_prob, rotated
+        self.rough_prob, self.rotated, self.harbour_prob = rough_prob, rotated, harbour_prob
         self.originals = Originals(self, min(scale, 1), label_offset)
         self.label_offset = scale * np.array(label_offset)
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        simulated = self.harbour_prob and np.random.random() < self.harbour_prob
+        canvas, shown = self._harbour(results) if simulated else self._tiles(results)
+        results.pop('gt_masks', None)
+        if self.rotated:
+            rings = [[shapely.get_coordinates(one).ravel()] for one in shown.outlines]
+            results['gt_masks'] = PolygonMasks(rings, *canvas.shape)
+        return results | {
+            'img': np.dstack([canvas] * self.channels) if self.channels > 1 else canvas,
+            'img_shape': canvas.shape,
+            'scale_factor': (self.scale, self.scale),
+            'gt_bboxes': HorizontalBoxes(shown.boxes.astype(np.float32)),
+            'gt_bboxes_labels': shown.labels.astype(np.int64),
+            'gt_ignore_flags': shown.crowds.astype(bool),
+        }
+
+    def _harbour(self, results: dict[str, Any]) -> tuple[np.ndarray, Instances]:
+        land, chance = None, np.random.random()
+        if chance < REAL_LAND_PROB and (real := self.originals.draw_negative(results['dataset'])):
+            matrix = motion.random_turn(1, 0)
+            matrix[:, 2] = np.random.randint(real.grey.shape[::-1])
+            flags, size = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, (self.side, self.side)
+            grey = cv2.warpAffine(real.grey, matrix, size, None, flags, cv2.BORDER_REFLECT)
+            land = from_log_grey(grey)
+            if chance < ONLY_LAND_PROB:
+                return to_log_grey(as_another_sensor(land)), Instances()
+        amplitudes, ships = harbour(self.side, land)
+        return to_log_grey(amplitudes), ships
+
+    def _tiles(self, results: dict[str, Any]) -> tuple[np.ndarray, Instances]:
         draw = partial(self.originals.draw, results)
         first = self.originals.of(results)
         self.aug_prob_now = float(np.interp(results['dataset'].progress, FADING, self.aug_prob))
@@ -124,20 +159,7 @@ class TargetMosaic(BaseTransform):
             tile, *rest = _divided(space, piece.size)
             spaces += rest
             targets.append(self._paint(canvas, tile, piece))
-
-        shown = Instances.joined(targets)
-        results.pop('gt_masks', None)
-        if self.rotated:
-            rings = [[shapely.get_coordinates(one).ravel()] for one in shown.outlines]
-            results['gt_masks'] = PolygonMasks(rings, *canvas.shape)
-        return results | {
-            'img': np.dstack([canvas] * self.channels) if self.channels > 1 else canvas,
-            'img_shape': canvas.shape,
-            'scale_factor': (self.scale, self.scale),
-            'gt_bboxes': HorizontalBoxes(shown.boxes.astype(np.float32)),
-            'gt_bboxes_labels': shown.labels.astype(np.int64),
-            'gt_ignore_flags': shown.crowds.astype(bool),
-        }
+        return canvas, Instances.joined(targets)
 
     def _piece(self, draw: Callable[[], Original]) -> Piece:
         chance = np.random.random()
