@@ -2,6 +2,7 @@
 
 from mmorbit.engine.adamw import FusedAdamW
 from mmorbit.engine.checkpoint_hook import RunCheckpointHook
+from mmorbit.engine.distilling import DistillingHook
 from mmorbit.engine.early_stop import ResumableEarlyStoppingHook
 from mmorbit.engine.fine_tune import FineTuneHook
 from mmorbit.engine.loop import BudgetedTrainLoop, PacedSchedulerHook
@@ -22,6 +23,7 @@ __all__ = [
     'ClasswiseCocoMetric',
     'ConvMuon',
     'DetectionPicturesHook',
+    'DistillingHook',
     'FineTuneHook',
     'FusedAdamW',
     'MaskF1Metric',

@@ -93,7 +93,7 @@ class CentreHead(BaseDenseHead):
         weights[cells] = (MAX_MASS / masses).clamp(max=1)
 
         count, shares = max(len(truth), len(batch_gt_instances) / 4), closeness / masses
-        ious, box_losses = self._fit(_rows(boxes)[cells], truth[targets], shares, count)
+        ious, box_losses = self.fit(_rows(boxes)[cells], truth[targets], shares, count)
         wanted = torch.zeros_like(centres := _rows(centres))
         wanted[cells, 0] = closeness * ious.clamp(0, 1)
         surprise = cross_entropy(
@@ -153,7 +153,7 @@ class CentreHead(BaseDenseHead):
     def _claims(self, truth: Tensor, images: Tensor, shape: torch.Size) -> Claims:
         return claim_cells(truth / self.stride, images, shape[0], shape[1])
 
-    def _fit(
+    def fit(
         self, drawn: Tensor, truth: Tensor, shares: Tensor, count: float
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """Each claimed cell's IoU, and the losses of the boxes."""

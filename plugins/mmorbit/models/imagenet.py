@@ -30,6 +30,8 @@ class ImageNetInit:
                 weights = narrow_third_stage(weights, backbone.feat_dim)
             elif isinstance(backbone, SSDVGG):
                 weights |= zip(names[-4:], _thinned_classifier(weights), strict=True)
+            elif backbone.conv1.in_channels == 1:
+                weights['conv1.weight'] = weights['conv1.weight'].sum(dim=1, keepdim=True)
             backbone.load_state_dict({name: weights[name] for name in names}, strict=False)
         except (KeyError, RuntimeError) as error:
             raise MMOrbitError(

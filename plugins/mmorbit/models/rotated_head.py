@@ -93,10 +93,10 @@ class RotatedCentreHead(CentreHead):
         unturned = torch.cat([centres - sides / 2, centres + sides / 2], dim=1)
         return claim_cells(unturned / self.stride, images, shape[0], shape[1], angles)
 
-    def _fit(
+    def fit(
         self, drawn: Tensor, truth: Tensor, shares: Tensor, count: float
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        _, losses = super()._fit(drawn[:, :4], truth[:, :4], shares, count)
+        _, losses = super().fit(drawn[:, :4], truth[:, :4], shares, count)
         likeness = rotated_codes.likeness(drawn[:, 4:], truth[:, 4:])
         errors = (drawn - truth)[:, 4:].abs() * drawn.new_tensor(CODE_LOSS_WEIGHTS)
         misfit = BOX_LOSS_WEIGHT * (1 - likeness) + errors.sum(dim=1)
