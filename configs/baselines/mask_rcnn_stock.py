@@ -6,7 +6,7 @@ model = dict(rpn_head=dict(loss_bbox=box_loss), roi_head=dict(bbox_head=dict(los
 
 train_dataloader = dict(batch_size=2)
 auto_scale_lr = dict(base_batch_size=2)
-train_cfg = dict(val_interval=12)
+train_cfg = dict(max_epochs=12, val_interval=12)
 optim_wrapper = dict(type='OptimWrapper', optimizer=dict(lr=0.0025))
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.001, end=1, convert_to_iter_based=True),

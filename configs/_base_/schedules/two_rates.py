@@ -1,7 +1,7 @@
 _base_ = '../runtime.py'
 
-# The RSD paper's optimizer and two rates, over 12,000 samples in place of its 114,000.
-train_cfg = dict(type='BudgetedTrainLoop', max_epochs=12, val_interval=1)
+# The RSD paper's optimizer and two rates, over 10,000 samples in place of its 114,000.
+train_cfg = dict(type='BudgetedTrainLoop', max_epochs=10, val_interval=1)
 optim_wrapper = dict(
     type='NativeAmpOptimWrapper',
     optimizer=dict(type='SGD', lr=0.01, momentum=0.9, weight_decay=1e-4),
@@ -9,5 +9,5 @@ optim_wrapper = dict(
 auto_scale_lr = dict(enable=False, base_batch_size=4)
 param_scheduler = [
     dict(type='LinearLR', start_factor=0.01, end=1, convert_to_iter_based=True),
-    dict(type='MultiStepLR', milestones=[9], gamma=0.1),
+    dict(type='MultiStepLR', milestones=[7], gamma=0.1),
 ]
