@@ -6,9 +6,14 @@ import numpy as np
 import shapely
 
 from mmorbit.inference.detections import Detection
+from mmorbit.inference.scaling import SHIPS
 from mmorbit.inference.scene import Scene
+from mmorbit.ops.cropping import widened
+from mmorbit.ops.rotated import ECHO_BLUR
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
+SAMPLED, SURROUNDINGS, FAR = 24, 16, 5  # detections, and pixels; speckle is unrelated that far off
+RESOLUTIONS = (1, 4)  # pixels
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
@@ -39,6 +44,14 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     lengths, widths = np.linalg.norm(axes, axis=2).T
     bearings = np.degrees(np.arctan2(*axes[:, 0].T)) % 180
     told = {'length': lengths.tolist(), 'width': widths.tolist(), 'axis': bearings.tolist()}
+    ships = np.flatnonzero([bool(SHIPS.search(one.label)) for one in found])
+    if place and len(ships) and not scene.rule.optical:
+        metres = np.sqrt(abs(np.linalg.det(to_ground)))
+        cells = _resolution(scene, boxes[ships]) * metres
+        for number in ships:
+            told['length'][number], told['width'][number] = _hull(
+                lengths[number], widths[number], cells[number]
+            )
     if place:
         east, north = place.to_world(centres).T
         told |= {'longitude': ((east + 180) % 360 - 180).tolist(), 'latitude': north.tolist()}
@@ -47,6 +60,30 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
         replace(one, **{name: values[number] for name, values in told.items()})
         for number, one in enumerate(found)
     ]
+
+
+def _hull(length: float, width: float, resolution: float) -> tuple[float, float | None]:
+    """A ship's sides from its echo's, with no width where the radar's blur is most of that."""
+    blur = ECHO_BLUR * resolution
+    length, width = np.sqrt(np.maximum(np.square([length, width]) - blur**2, resolution**2))
+    return float(length), float(width) if width > blur else None
+
+
+def _resolution(scene: Scene, boxes: np.ndarray) -> float:
+    """In pixels, from how alike neighbours are in the speckle around some of `boxes`."""
+    likenesses = []
+    for box in boxes[:: -(-len(boxes) // SAMPLED)]:
+        stored = scene.product.read(widened(box, SURROUNDINGS, scene.extent))
+        amplitudes = scene.normaliser.linear(stored)[..., 0]
+        logs = np.log(np.where(amplitudes > 0, amplitudes, np.nan))
+        near, far = (
+            abs(np.r_[(logs[lag:] - logs[:-lag]).flat, (logs[:, lag:] - logs[:, :-lag]).flat])
+            for lag in (1, FAR)
+        )
+        if (far > 0).any() and (near > 0).any():
+            likenesses.append(1 - (np.median(near[near > 0]) / np.median(far[far > 0])) ** 2)
+    likeness = np.clip(np.median(likenesses or 0), 0.01, 0.99)
+    return float(np.clip(np.sqrt(-2 / np.log2(likeness)), *RESOLUTIONS))  # of a Gaussian spread
 
 
 def _sides_of(outline: shapely.Geometry, to_ground: np.ndarray) -> list[np.ndarray]:
