@@ -20,10 +20,12 @@ from mmorbit.inference.regions import Area, Region, search_area
 from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, zooms_for
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
+from mmorbit.inference.skipping import skipping_water
 from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
 from mmorbit.io.readers import open_product
+from mmorbit.io.readers.dual_pol import open_dual_pol
 from mmorbit.maritime.coast import Coast
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.cropping import widened
@@ -123,7 +125,12 @@ class Predictor:
     def open(
         self, image: str | Path | np.ndarray, name: str, upright: bool = True
     ) -> Iterator[Scene]:
-        with open_product(image, self.band, upright=upright) as product:
+        rule = self.preprocess.rule
+        with (
+            open_dual_pol(image, upright)
+            if rule and rule.takes_two_bands and not self.band
+            else open_product(image, self.band, upright=upright)
+        ) as product:
             yield Scene(name, product, self.preprocess, self.settings.units, self.settings.band)
 
     def detect(self, scene: Scene, watch: Watcher = unwatched) -> list[Detection]:
@@ -215,6 +222,9 @@ class Predictor:
                 return network(image, shape, zoom=1 / shrinking)
             return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
+        radar = self.preprocess.one_channel and self.preprocess.scale and not scene.rule.optical
+        if radar and longer_side(scene.extent) > side and all(map(SHIPS.search, self.classes)):
+            return partial(skipping_water, look)
         return look
 
     def _window_side(self, scene: Scene, scale: float | None) -> int | None:

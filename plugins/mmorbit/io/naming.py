@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path, PurePath
 
-CO_POLARISED = frozenset({'vv', 'hh'})
+CO_POLARISED, CROSS_POLARISED = frozenset({'vv', 'hh'}), frozenset({'vh', 'hv'})
 POLARISATION = re.compile(r'(?<![a-z])[vh]{2}(?![a-z])')
 # Sentinel-1 gives each polarisation's file a number of its own.
 FILE_NUMBER = re.compile(r'^(s1.-.*)-\d{3}(?=(-cog)?\.tiff$)')

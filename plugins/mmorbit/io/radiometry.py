@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -13,7 +13,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.io import encoding
 from mmorbit.io.bands import Bands
 from mmorbit.io.clutter import ClutterMap
-from mmorbit.io.naming import CO_POLARISED, polarisations_in
+from mmorbit.io.naming import CO_POLARISED, CROSS_POLARISED, polarisations_in
 from mmorbit.io.product import Product
 from mmorbit.structures import Window
 
@@ -36,7 +36,8 @@ MIN_COLOUR = 3.0  # mean difference between channels; JPEG alone causes less
 class Rule:
     """How a model reads imagery. The units apply to files that do not tell theirs.
 
-    With no `integer_units`, integers are amplitude unless their speckle is that of decibels.
+    With no `integer_units`, integers are amplitude unless their speckle is that of decibels. With
+    `dual_pol` and no `band`, a cross-polarised band is added in, each being over its own clutter.
     """
 
     optical: bool = False
@@ -45,6 +46,11 @@ class Rule:
     band: str | None = None
     clutter_grey: float = 16.0
     logarithmic: bool = False
+    dual_pol: bool = False
+
+    @property
+    def takes_two_bands(self) -> bool:
+        return self.dual_pol and self.logarithmic and not (self.band or self.optical)
 
 
 @dataclass(frozen=True)
@@ -74,6 +80,9 @@ class Normaliser:
         counts = is_integer(sample, self.bands) and self.reading.units == 'amplitude'
         least, eight_bit = MIN_INTEGER_CLUTTER if counts else 0, counts and sample.itemsize == 1
         self.clutter = ClutterMap(product.width, product.height, least, eight_bit)
+        self.cross: Normaliser | None = None
+        if number := _cross_band(sample, self.bands, rule, self.reading):
+            self.cross = Normaliser(product, replace(rule, band=str(number)), name, sample)
 
     def __call__(
         self, pixels: np.ndarray, window: Window, read: Callable[[Window], np.ndarray]
@@ -81,11 +90,12 @@ class Normaliser:
         """`pixels` are the window's stored values, and `read` gives those around it."""
         if self.rule.optical:
             return np.ascontiguousarray(self._optical(pixels))
-        to_amplitude = partial(amplitude, bands=self.bands, reading=self.reading)
         channels, kind = (1, np.uint8) if self.rule.logarithmic else (3, np.float32)
         grey = np.empty((*pixels.shape[:2], channels), kind)
-        for rows, levels in self.clutter.levels(window, lambda part: to_amplitude(read(part))):
-            values = np.divide(to_amplitude(pixels[rows]), levels, out=levels)
+        crossed = self.cross and self.cross._over_clutter(pixels, window, read)
+        for rows, values in self._over_clutter(pixels, window, read):
+            if crossed:  # the mean of the two powers, which is best against speckle
+                values = np.sqrt((values**2 + next(crossed)[1] ** 2) / 2)
             if self.rule.logarithmic:
                 grey[rows, :, 0] = to_log_grey(values)
             else:
@@ -93,18 +103,26 @@ class Normaliser:
         return grey
 
     def linear(self, pixels: np.ndarray) -> np.ndarray:
-        """Stored values as one channel of amplitudes, or as an optical image's channels."""
+        """Stored values as amplitudes, a channel to a band, or as an optical image's channels."""
         if self.rule.optical:
             return self._optical(pixels)
-        return amplitude(pixels, self.bands, self.reading)[..., None]
+        readings = (one.reading for one in (self, self.cross) if one)
+        return np.dstack([amplitude(pixels, self.bands, reading) for reading in readings])
 
-    def of_linear(self, width: int, height: int) -> Normaliser:
+    def of_linear(self, width: int, height: int, first: int = 0) -> Normaliser:
         """For what `linear` gives, resampled to this size."""
-        other, channels = copy(self), (0, 1, 2) if self.rule.optical else (0,)
+        other, channels = copy(self), (0, 1, 2) if self.rule.optical else (first,)
         other.reading = Reading(channels[: 1 if self.rule.logarithmic else 3], 'amplitude')
-        other.bands = Bands()
+        other.bands, other.cross = Bands(), self.cross and self.cross.of_linear(width, height, 1)
         other.clutter = ClutterMap(width, height, self.clutter.least, self.clutter.eight_bit)
         return other
+
+    def _over_clutter(
+        self, pixels: np.ndarray, window: Window, read: Callable[[Window], np.ndarray]
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        to_amplitude = partial(amplitude, bands=self.bands, reading=self.reading)
+        for rows, levels in self.clutter.levels(window, lambda part: to_amplitude(read(part))):
+            yield rows, np.divide(to_amplitude(pixels[rows]), levels, out=levels)
 
     def _optical(self, pixels: np.ndarray) -> np.ndarray:
         grey = pixels[..., list(self.reading.channels)]
@@ -147,15 +165,16 @@ def interpret(sample: np.ndarray, bands: Bands, rule: Rule, name: object) -> Rea
     if rule.optical:
         if sample.dtype not in (np.uint8, np.uint16):
             raise MMOrbitError(f'{name} holds {sample.dtype}; optical images need 8 or 16 bits.')
-        channels = (0, 1, 2) if sample.shape[2] >= 3 else (0, 0, 0)
+        channels: tuple[int, ...] = (0, 1, 2) if sample.shape[2] >= 3 else (0, 0, 0)
         white = encoding.white_of(sample[..., :3], bands.nodata)
         return Reading(channels, 'optical', CEILING / white)
     if _is_i_and_q(sample, bands):
         reading = Reading((0, 1), 'i/q')
     else:
-        reading = _with_units(
-            sample, bands, _choose_channels(sample, bands, rule.band, name), rule, name
-        )
+        channels = (0,)
+        if not (rule.takes_two_bands and _is_unnamed_pair(sample, bands)):
+            channels = _choose_channels(sample, bands, rule.band, name)
+        reading = _with_units(sample, bands, channels, rule, name)
     amplitudes = amplitude(sample, bands, reading)
     if sample.itemsize > 1:  # in 8 bits, white is also what targets are
         fills = encoding.border_values(sample[..., reading.channels[0]], amplitudes)
@@ -242,6 +261,18 @@ def _is_i_and_q(sample: np.ndarray, bands: Bands) -> bool:
         first, second = map(_words, bands.names)
         return bool(first & {'i', 'real'} and second & {'q', 'imag', 'imaginary'})
     return all(abs(_negative_share(sample, bands, band) - 0.5) < 0.1 for band in (0, 1))
+
+
+def _is_unnamed_pair(sample: np.ndarray, bands: Bands) -> bool:
+    return sample.shape[2] == 2 and not any(bands.names)
+
+
+def _cross_band(sample: np.ndarray, bands: Bands, rule: Rule, first: Reading) -> int | None:
+    """The number of the band that joins the `first`. Of an unnamed pair, either may be that."""
+    if not rule.takes_two_bands or first.units == 'i/q' or sample.shape[2] == 1:
+        return None
+    crossed = (n for n, one in enumerate(bands.names, 1) if _words(one) & CROSS_POLARISED)
+    return 2 if _is_unnamed_pair(sample, bands) else next(crossed, None)
 
 
 def _choose_channels(

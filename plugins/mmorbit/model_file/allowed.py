@@ -19,7 +19,7 @@ FOLLOWED = re.compile(r'teacher_.*|.*(checkpoint|ckpt|path|file).*|lang.*|custom
 SUPPRESSIONS = ('nms', 'soft_nms')  # mmcv evaluates this name
 STEPS = {
     'LoadImageFromFile': 'color_type to_float32',
-    'Radiometry': 'optical float_units integer_units band clutter_grey logarithmic',
+    'Radiometry': 'optical float_units integer_units band clutter_grey logarithmic dual_pol',
     'Resize': 'scale scale_factor keep_ratio interpolation backend',
     'Pad': 'size size_divisor pad_val pad_to_square',
 }

@@ -37,9 +37,10 @@ def open_product(
         return
     path = Path(source)
     try:
-        is_package = path.is_dir() or path.suffix.lower() == '.zip'
         with (
-            packages.image_in(path, band) if is_package else nullcontext(path) as file,
+            packages.image_in(path, band)
+            if packages.is_package(path)
+            else nullcontext(path) as file,
             _open_file(file, upright, palette_ids) as product,
         ):
             if band:

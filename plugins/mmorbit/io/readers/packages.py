@@ -49,8 +49,16 @@ def image_in(package: Path, band: str | None) -> Iterator[Path]:
         yield Path(unpacked[image])
 
 
-def lacks_band(product: object, band: str, present: Iterable[str]) -> MMOrbitError:
-    return MMOrbitError(
+def is_package(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == '.zip'
+
+
+class MissingBandError(MMOrbitError):
+    pass
+
+
+def lacks_band(product: object, band: str, present: Iterable[str]) -> MissingBandError:
+    return MissingBandError(
         f'{product} has no band {band}, only {" and ".join(sorted(present))}. Change --band.'
     )
 

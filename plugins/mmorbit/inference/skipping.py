@@ -1,0 +1,48 @@
+"""Most of a scene is empty water, which a cheap test can tell, so the network need not see it."""
+
+import numpy as np
+import shapely
+from PIL import Image
+
+from mmorbit.inference.scanning import Network
+from mmorbit.io.radiometry import to_log_grey
+from mmorbit.structures import Instances
+
+CELL = 32  # the network's coarsest stride, so a crop has the window's own cells
+PATCH_GREY, POINT_GREY = to_log_grey(np.array([1.9, 6]))  # amplitudes over the clutter
+MAX_SHARE = 0.7  # of a window; crops that cost more save too little
+CALL_CELLS = 6  # what a call of the network costs, beside its pixels
+
+
+def skipping_water(network: Network, grey: np.ndarray) -> Instances:
+    """Runs it on the crops of a window of logarithmic grey that hold anything bright."""
+    cells = _bright_cells(grey[..., 0])
+    if cells.mean() > MAX_SHARE / 3:
+        return network(grey)
+    crops = _crops_around(cells)
+    if ((crops[:, 2:] - crops[:, :2]).prod(axis=1) + CALL_CELLS).sum() > MAX_SHARE * cells.size:
+        return network(grey)
+    windows = (CELL * crops).tolist()
+    found = [network(grey[y1:y2, x1:x2]).moved(x1, y1) for x1, y1, x2, y2 in windows]
+    return Instances.joined([Instances(), *found])
+
+
+def _bright_cells(grey: np.ndarray) -> np.ndarray:
+    """Those with a patch of 4 x 4 pixels, or one pixel, that speckle seldom makes."""
+    halves = np.asarray(Image.fromarray(grey).reduce(2), np.uint16)
+    sums = halves[1:] + halves[:-1]
+    sums = sums[:, 1:] + sums[:, :-1]
+    cells = np.zeros(-(-np.array(grey.shape) // CELL), bool)
+    for bright, step in ((sums > 4 * int(PATCH_GREY), CELL // 2), (grey > POINT_GREY, CELL)):
+        rows, columns = np.divmod(np.flatnonzero(bright), bright.shape[1])
+        cells[rows // step, columns // step] = True
+    return cells
+
+
+def _crops_around(cells: np.ndarray) -> np.ndarray:
+    """x1, y1, x2, y2 in cells: boxes that do not meet, with a cell to spare on every side."""
+    rows, columns = np.nonzero(cells)
+    boxes, count = shapely.box(columns - 0.9, rows - 0.9, columns + 1.9, rows + 1.9), -1
+    while len(boxes) != count and (count := len(boxes)):
+        boxes = shapely.envelope(shapely.get_parts(shapely.union_all(boxes)))
+    return shapely.bounds(boxes).round().astype(int).clip(0, cells.shape[::-1] * 2)

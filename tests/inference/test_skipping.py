@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+import mmorbit
+from mmorbit.io.radiometry import Rule
+from mmorbit.model_file.portable import ModelDescription, write_model
+from mmorbit.model_file.preprocess import Preprocess
+
+
+@pytest.fixture
+def detect(tmp_path, network):
+    def run(name, scene):
+        preprocess = Preprocess(Rule(logarithmic=True), scale=1, window=1280)
+        write_model(
+            path := tmp_path / 'm.safetensors', ModelDescription([name], {}, preprocess, 0.3), {}
+        )
+        network.shapes.clear()
+        boxes = sorted(one.box for one in mmorbit.Detector(path, units='amplitude')(scene))
+        return boxes, np.prod(np.reshape(network.shapes, (-1, 2)), axis=1).sum() / scene.size
+
+    return run
+
+
+@pytest.mark.parametrize('seed', range(5))
+def test_skipping_water_changes_no_ship(detect, sea, seed):
+    rng = np.random.default_rng(seed)
+    corners, sizes = rng.integers(0, (2350, 1450), (14, 2)), rng.integers(1, (150, 50), (14, 2))
+    sizes[:3] = 1
+    scene = sea(
+        [*np.c_[corners, corners + sizes], (0, 0, 5, 9), (2490, 1497, 2500, 1500)], (1500, 2500)
+    )
+    (ships, seen), (cars, all_seen) = detect('ship', scene), detect('car', scene)
+    assert ships == cars and len(ships) > 10 and seen < 0.4 and all_seen > 1
+
+
+def test_the_network_sees_no_empty_sea_but_a_faint_ship_and_all_land(detect, sea):
+    scene = sea(shape=(1300, 1400))
+    assert detect('ship', scene) == ([], 0)
+    scene[600:604, 700:704] = 220
+    assert 0 < detect('ship', scene)[1] < 0.05
+    scene[np.random.default_rng(0).random(scene.shape) < 0.002] = 650
+    assert detect('ship', scene)[1] > 1
