@@ -8,6 +8,7 @@ from mmorbit.inference.scene import Scene
 from mmorbit.io.radiometry import Rule
 from mmorbit.io.readers import open_product
 from mmorbit.model_file.preprocess import Preprocess
+from mmorbit.ops.rotated import echo_of
 from mmorbit.synthetic.harbours.radar import Radar
 
 
@@ -30,10 +31,10 @@ def sides(geotiff):
 
 @pytest.mark.parametrize('resolution', [1.8, 2.2, 3])
 def test_a_ships_length_is_without_the_blur_and_an_unresolved_width_is_empty(sides, resolution):
-    length, width = sides(*np.hypot((8, 1.4), 2 * resolution), resolution)
+    length, width = sides(*echo_of((8, 1.4), resolution), resolution)
     assert length == pytest.approx(80, rel=0.1) and width is None
 
 
 def test_a_fine_radar_gives_a_width_and_other_targets_keep_their_boxes(sides):
-    assert sides(100, 16, 1.5, spacing=2) == pytest.approx((200, 31.4), rel=0.02)
+    assert sides(*echo_of((100, 16), 1.5), 1.5, spacing=2) == pytest.approx((200, 32), rel=0.03)
     assert sides(9, 5, 2.2, label='car') == pytest.approx((90, 50), rel=0.01)

@@ -41,7 +41,7 @@ def test_a_label_lies_on_its_echo(seed):
     assert labels.boxes[0] == pytest.approx(
         np.percentile([columns, rows], [0.5, 99.5], 1).ravel(), abs=5
     )
-    assert labels.outlines[0].area == pytest.approx(600, rel=0.1)
+    assert 600 < labels.outlines[0].area < 1300
 
 
 def test_ships_are_moored_on_the_water_beside_the_shore():

@@ -9,11 +9,12 @@ from mmorbit.inference.detections import Detection
 from mmorbit.inference.scaling import SHIPS
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.cropping import widened
-from mmorbit.ops.rotated import ECHO_BLUR
+from mmorbit.ops.rotated import hull_of
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 SAMPLED, SURROUNDINGS, FAR = 24, 16, 5  # detections, and pixels; speckle is unrelated that far off
 RESOLUTIONS = (1, 4)  # pixels
+RESOLVED = 2  # resolution cells; a narrower ship gets no width
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
@@ -46,12 +47,14 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     told = {'length': lengths.tolist(), 'width': widths.tolist(), 'axis': bearings.tolist()}
     ships = np.flatnonzero([bool(SHIPS.search(one.label)) for one in found])
     if place and len(ships) and not scene.rule.optical:
-        metres = np.sqrt(abs(np.linalg.det(to_ground)))
-        cells = _resolution(scene, boxes[ships]) * metres
+        resolution = _resolution(scene, boxes[ships])
         for number in ships:
-            told['length'][number], told['width'][number] = _hull(
-                lengths[number], widths[number], cells[number]
+            metres = np.sqrt(abs(np.linalg.det(to_ground[number])))  # of a pixel
+            length, width = hull_of(
+                np.array([lengths[number], widths[number]]) / metres, resolution
             )
+            told['length'][number] = float(metres * max(length, width, resolution))
+            told['width'][number] = float(metres * width) if width > RESOLVED * resolution else None
     if place:
         east, north = place.to_world(centres).T
         told |= {'longitude': ((east + 180) % 360 - 180).tolist(), 'latitude': north.tolist()}
@@ -60,13 +63,6 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
         replace(one, **{name: values[number] for name, values in told.items()})
         for number, one in enumerate(found)
     ]
-
-
-def _hull(length: float, width: float, resolution: float) -> tuple[float, float | None]:
-    """A ship's sides from its echo's, with no width where the radar's blur is most of that."""
-    blur = ECHO_BLUR * resolution
-    length, width = np.sqrt(np.maximum(np.square([length, width]) - blur**2, resolution**2))
-    return float(length), float(width) if width > blur else None
 
 
 def _resolution(scene: Scene, boxes: np.ndarray) -> float:

@@ -6,7 +6,17 @@ from numpy.typing import ArrayLike
 
 from mmorbit.structures import Target
 
-ECHO_BLUR = 2  # resolution cells; it adds in quadrature to each side of a hull, to give its echo's
+# How much longer and wider than a hull people draw its echo: a factor, resolution cells, and pixels.
+ECHO_FACTORS, ECHO_CELLS, ECHO_PIXELS = np.array([(1.08, 1.25), (1.8, 1.2), (0, 3)])
+
+
+def echo_of(hull: ArrayLike, resolution: float) -> np.ndarray:
+    """A length and a width, in pixels."""
+    return np.asarray(ECHO_FACTORS * hull + ECHO_CELLS * resolution + ECHO_PIXELS)
+
+
+def hull_of(echo: ArrayLike, resolution: float) -> np.ndarray:
+    return np.asarray((echo - echo_of((0, 0), resolution)) / ECHO_FACTORS)
 
 
 def corners_around(points: ArrayLike) -> np.ndarray:

@@ -7,7 +7,7 @@ import shapely
 
 from mmorbit.ops.motion import zoom as factor_within
 from mmorbit.ops.outlines import MIN_VISIBLE_SHARE
-from mmorbit.ops.rotated import ECHO_BLUR
+from mmorbit.ops.rotated import echo_of
 from mmorbit.structures import Instances
 from mmorbit.synthetic.harbours.radar import Radar
 
@@ -83,11 +83,11 @@ def _structure(along: np.ndarray, across: np.ndarray, hull: Hull) -> tuple[np.nd
 
 def labels_of(hulls: list[Hull], radar: Radar, side: int) -> Instances:
     """Upright boxes, and the rotated ones as outlines, of those that the square shows enough of."""
-    blur, frame = ECHO_BLUR * radar.resolution, shapely.box(0, 0, side, side)
-    rotated, drawn = (
-        shapely.polygons(np.reshape([one.placed(form, blur) for one in hulls], (-1, len(form), 2)))
-        for form in (RECTANGLE, OUTLINE)
-    )
+    frame, blur = shapely.box(0, 0, side, side), 2 * radar.resolution
+    drawn = shapely.polygons(np.reshape([one.placed(OUTLINE, blur) for one in hulls], (-1, 8, 2)))
+    grown = (echo_of(sides := (one.length, one.width), radar.resolution) / sides for one in hulls)
+    corners = [one.placed(RECTANGLE * factors) for one, factors in zip(hulls, grown, strict=True)]
+    rotated = shapely.polygons(np.reshape(corners, (-1, 4, 2)))
     kept = shapely.area(drawn & frame) > MIN_VISIBLE_SHARE * shapely.area(drawn)
     margins = LABEL_MARGIN[0] + LABEL_MARGIN[1] * np.array([one.width for one in hulls])[kept]
     boxes = shapely.bounds(drawn[kept] & frame) + np.outer(margins, [-1, -1, 1, 1])
