@@ -16,14 +16,14 @@ from mmorbit.synthetic.harbours.radar import Radar
 def sides(geotiff):
     """Of an echo of so many pixels, in speckle of this resolution."""
 
-    def measure(length, width, resolution, spacing=10, label='ship'):
+    def measure(length, width, resolution, spacing=10, echoes=True):
         np.random.seed(0)
         speckle = Radar(spacing, resolution, 4, 0, np.zeros(2)).intensities(np.ones((256, 256)))
         place = dict(crs=32631, transform=Affine(spacing, 0, 5e5, 0, -spacing, 5e6))
         x, y = 50 + length, 50 + width
-        echo = Detection(label, 1, (50, 50, x, y), corners=(50, 50, x, 50, x, y, 50, y))
+        echo = Detection('ship', 1, (50, 50, x, y), corners=(50, 50, x, 50, x, y, 50, y))
         with open_product(geotiff(np.uint16(100 * speckle**0.5), **place)) as product:
-            (one,) = measured([echo], Scene('a', product, Preprocess(Rule()), None, None))
+            (one,) = measured([echo], Scene('a', product, Preprocess(Rule()), None, None), echoes)
         return one.length, one.width
 
     return measure
@@ -35,6 +35,6 @@ def test_a_ships_length_is_without_the_blur_and_an_unresolved_width_is_empty(sid
     assert length == pytest.approx(80, rel=0.1) and width is None
 
 
-def test_a_fine_radar_gives_a_width_and_other_targets_keep_their_boxes(sides):
+def test_a_fine_radar_gives_a_width_and_other_models_keep_their_boxes(sides):
     assert sides(*echo_of((100, 16), 1.5), 1.5, spacing=2) == pytest.approx((200, 32), rel=0.03)
-    assert sides(9, 5, 2.2, label='car') == pytest.approx((90, 50), rel=0.01)
+    assert sides(9, 5, 2.2, echoes=False) == pytest.approx((90, 50), rel=0.01)

@@ -48,13 +48,14 @@ def export_model(runner: Runner, weights: dict[str, Tensor], path: Path, thresho
         preprocess = preprocess_of(config)
         window = preprocess.window or (WINDOW if preprocess.scale else _chip_side(runner))
         parts = components_of(config['train_dataloader'])
-        mosaics = (part for part in parts if part.get('type') == 'TargetMosaic')
+        mosaic = next((part for part in parts if part.get('type') == 'TargetMosaic'), {})
         description = ModelDescription(
             classes=list(runner.train_dataloader.dataset.metainfo['classes']),
             network=config['model'],
             preprocess=replace(preprocess, window=window),
             threshold=threshold,
-            augmentation=carried_on(next(mosaics, {})),
+            augmentation=carried_on(mosaic),
+            echoes=bool(mosaic.get('harbour_prob') and mosaic.get('rotated')),
         )
         arrays = {name: tensor.cpu().numpy() for name, tensor in weights.items()}
         run_folder(path.parent, training=True).write(path, model_bytes(description, arrays, path))

@@ -6,7 +6,6 @@ import numpy as np
 import shapely
 
 from mmorbit.inference.detections import Detection
-from mmorbit.inference.scaling import SHIPS
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.cropping import widened
 from mmorbit.ops.rotated import hull_of
@@ -14,11 +13,13 @@ from mmorbit.ops.rotated import hull_of
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 SAMPLED, SURROUNDINGS, FAR = 24, 16, 5  # detections, and pixels; speckle is unrelated that far off
 RESOLUTIONS = (1, 4)  # pixels
+SPREAD = 2  # neighbours correlate by about exp(-SPREAD / resolution ** 2)
 RESOLVED = 2  # resolution cells; a narrower ship gets no width
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
-def measured(found: list[Detection], scene: Scene) -> list[Detection]:
+def measured(found: list[Detection], scene: Scene, echoes: bool = False) -> list[Detection]:
+    """Boxes of ships' `echoes` give the sides of their hulls, if the scene has a scale."""
     if not found:
         return []
     place, boxes = scene.georeference, np.array([one.box for one in found], float)
@@ -45,10 +46,9 @@ def measured(found: list[Detection], scene: Scene) -> list[Detection]:
     lengths, widths = np.linalg.norm(axes, axis=2).T
     bearings = np.degrees(np.arctan2(*axes[:, 0].T)) % 180
     told = {'length': lengths.tolist(), 'width': widths.tolist(), 'axis': bearings.tolist()}
-    ships = np.flatnonzero([bool(SHIPS.search(one.label)) for one in found])
-    if place and len(ships) and not scene.rule.optical:
-        resolution = _resolution(scene, boxes[ships])
-        for number in ships:
+    if place and echoes:
+        resolution = _resolution(scene, boxes)
+        for number in range(len(found)):
             metres = np.sqrt(abs(np.linalg.det(to_ground[number])))  # of a pixel
             length, width = hull_of(
                 np.array([lengths[number], widths[number]]) / metres, resolution
@@ -79,7 +79,7 @@ def _resolution(scene: Scene, boxes: np.ndarray) -> float:
         if (far > 0).any() and (near > 0).any():
             likenesses.append(1 - (np.median(near[near > 0]) / np.median(far[far > 0])) ** 2)
     likeness = np.clip(np.median(likenesses or 0), 0.01, 0.99)
-    return float(np.clip(np.sqrt(-2 / np.log2(likeness)), *RESOLUTIONS))  # of a Gaussian spread
+    return float(np.clip(np.sqrt(-SPREAD / np.log(likeness)), *RESOLUTIONS))
 
 
 def _sides_of(outline: shapely.Geometry, to_ground: np.ndarray) -> list[np.ndarray]:

@@ -149,7 +149,11 @@ class Predictor:
             if coast.is_all_dry:
                 scene.note('is all land, so none of it was searched. --keep-land searches it.')
         shortest, longest = settings.min_length or 0, settings.max_length or math.inf
-        sized = measured(detections_of(self.find(scene, area, watch), self.classes), scene)
+        sized = measured(
+            detections_of(self.find(scene, area, watch), self.classes),
+            scene,
+            self.description.echoes,
+        )
         found = [one for one in sized if shortest <= (one.length or 0) <= longest]
         if coast and found:
             zones, distances = coast.zones(

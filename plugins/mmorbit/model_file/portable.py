@@ -33,7 +33,8 @@ MAX_PEAKS = 2000  # that a centre head gives, unless its `test_cfg` says otherwi
 class ModelDescription:
     """`network` is an mmdet model config.
 
-    `augmentation` has the settings of `TargetMosaic` that fine-tuning carries on.
+    `augmentation` has the settings of `TargetMosaic` that fine-tuning carries on. A model of
+    `echoes` has learnt the simulated harbours' boxes, from which a ship's own size follows.
     """
 
     classes: list[str]
@@ -41,6 +42,7 @@ class ModelDescription:
     preprocess: Preprocess
     threshold: float
     augmentation: dict[str, Any] = field(default_factory=dict)
+    echoes: bool = False
 
     @property
     def max_per_img(self) -> int | None:
@@ -108,6 +110,7 @@ def read_description(path: Path) -> ModelDescription:
             preprocess=Preprocess.of_fields(fields['preprocess']),
             threshold=float(fields['threshold']),
             augmentation=carried_on(fields.get('augmentation', {})),
+            echoes=bool(fields.get('echoes')),
         )
         check_components(description.network, path)
     except FileNotFoundError as error:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 
 from mmorbit.structures import Target
 
-# How much longer and wider than a hull people draw its echo: a factor, resolution cells, and pixels.
+# How much longer and wider than a hull its echo is drawn: a factor, resolution cells, and pixels.
 ECHO_FACTORS, ECHO_CELLS, ECHO_PIXELS = np.array([(1.08, 1.25), (1.8, 1.2), (0, 3)])
 
 

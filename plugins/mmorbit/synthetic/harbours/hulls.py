@@ -13,10 +13,7 @@ from mmorbit.synthetic.harbours.radar import Radar
 
 RECTANGLE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 OUTLINE = np.array([(-5, -3), (-4, -5), (3, -5), (5, -2), (5, 2), (3, 5), (-4, 5), (-5, 3)]) / 10
-LABEL_MARGIN = (
-    0.9,
-    0.08,
-)  # pixels, and a share of the width, by which people draw an upright box wider
+LABEL_MARGIN = 0.9, 0.08  # of an upright box: pixels, and a share of the width
 MIN_SCATTERERS, SMEARED_COPIES = 24, 6
 
 
