@@ -197,7 +197,9 @@ def test_outlining_with_an_export_loads_no_torch(parts, render, tmp_path):
 
 def test_a_mask_model_in_int8_outlines_the_same_parts(parts, render, tmp_path, monkeypatch):
     data, out = tmp_path / 'renders', tmp_path / 'int8.onnx'
-    assert main(['render', '--built-in=4', '--views=6', '--size=256', f'--out={data}']) == 0
+    assert (
+        main(['render', '--paper', '--built-in=4', '--views=6', '--size=256', f'--out={data}']) == 0
+    )
     monkeypatch.setattr('mmorbit.exporting.MAX_AP_LOST', 100)  # so few images are noisy
     assert main(['export', 'spacecraft-parts', f'--data={data}', f'--out={out}']) == 0
     assert out.stat().st_size < parts.stat().st_size / 3

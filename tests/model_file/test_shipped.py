@@ -16,7 +16,7 @@ def test_each_shipped_model_is_small_and_has_a_card(root):
 
 def test_spacecraft_parts_outlines_the_wings_of_new_spacecraft(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert main(['render', '--built-in', '3', '--views', '3', '--seed', '77', '--out', '.']) == 0
+    assert main(['render', '--paper', '--built-in=3', '--views=3', '--seed=77', '--out=.']) == 0
     labels, detector, both, either = COCO('train.json'), mmorbit.Detector('spacecraft-parts'), 0, 0
     for number, image in labels.imgs.items():
         wings = labels.loadAnns(labels.getAnnIds(number, labels.getCatIds(['solar_wing'])))

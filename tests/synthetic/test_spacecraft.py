@@ -7,7 +7,14 @@ from PIL import Image
 
 from mmorbit.output_folder import OutputFolder
 from mmorbit.structures import LabelledImage
-from mmorbit.synthetic.spacecraft.craft import BODY, Craft, Material, Piece, flat_normals, unit
+from mmorbit.synthetic.spacecraft.craft import (
+    UNLABELLED,
+    Craft,
+    Material,
+    Piece,
+    flat_normals,
+    unit,
+)
 from mmorbit.synthetic.spacecraft.designs import design_craft
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards
 from mmorbit.synthetic.spacecraft.optics.exposure import expose
@@ -95,8 +102,8 @@ def test_designs_are_seeded_and_differ():
 def test_every_viewpoint_shows_a_part_and_a_picture():
     rng = np.random.default_rng(0)
     photographs = list(photograph(design_craft(rng), 14, Settings(96), rng))
-    assert all((parts != BODY).any() for _, parts in photographs)
-    assert len({picture.tobytes() for picture, _ in photographs}) == 14
+    assert all((one.parts != UNLABELLED).any() for one in photographs)
+    assert len({one.picture.tobytes() for one in photographs}) == 14
 
 
 def split_files(folder, split_by):

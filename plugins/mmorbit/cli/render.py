@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.output_folder import OutputFolder
-from mmorbit.shipped import configs_folder
+from mmorbit.synthetic.spacecraft.kinds import KINDS
 
 if TYPE_CHECKING:
     from mmorbit.synthetic.spacecraft.own import Model
+    from mmorbit.synthetic.spacecraft.settings import Settings
 
-BUILT_IN = 92
+BUILT_IN, VIEWS, FRAMES = 92, 14, 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +31,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='N',
         help=f'add generated spacecraft ({BUILT_IN} if N is left out, or if there is no MODEL)',
     )
-    add('--views', type=within(1, 100_000), default=14, help='pictures of each spacecraft (14)')
+    add(
+        '--classes',
+        nargs='+',
+        type=kind_and_name,
+        metavar='KIND[=NAME]',
+        help=f'of {", ".join(KINDS)}; default: the first three, and those that your models name',
+    )
+    add('--paper', action='store_true', help="the paper's spacecraft, backdrops and two classes")
+    add(
+        '--approach',
+        nargs='?',
+        const=True,
+        type=Path,
+        metavar='PATH.csv',
+        help='frames of a flight towards each spacecraft, or through these x,y,z waypoints',
+    )
+    add('--views', type=within(1, 100_000), help='pictures of each spacecraft (14; 200 frames)')
     add('--size', type=within(64, 2048), default=512, help='side of a picture, to 2048 px (512)')
     add('--seed', type=within(0, 2**32), default=0)
     add('--split-by', choices=['image', 'spacecraft'], default='image', help='default: image')
@@ -45,13 +62,22 @@ def within(low: int, high: int) -> Callable[[str], int]:
     return count
 
 
+def kind_and_name(text: str) -> tuple[str, str]:
+    kind, _, name = text.partition('=')
+    if kind not in KINDS:
+        raise argparse.ArgumentTypeError(f'{kind} is not one of {", ".join(KINDS)}')
+    return kind, name.strip() or kind
+
+
 def run(options: argparse.Namespace) -> None:
-    from mmorbit.synthetic.spacecraft.own import find_models
+    from mmorbit.synthetic.spacecraft.own import find_models, nasa_parts
     from mmorbit.synthetic.spacecraft.sets import RECORDS
 
+    if options.paper and (options.classes or options.approach):
+        raise MMOrbitError("The paper's set has no --classes or --approach. Leave out --paper.")
     parts = options.parts and Path(options.parts)
     if options.parts == 'nasa' and not parts.exists():
-        parts = configs_folder() / 'nasa_parts'
+        parts = nasa_parts()
     models = find_models(options.models, parts, complain)
     if options.preview and not models:
         raise MMOrbitError('--preview shows your own models. Name one.')
@@ -88,23 +114,46 @@ def preview(models: list[Model], out: OutputFolder) -> list[str]:
     return failed
 
 
+def settings_of(options: argparse.Namespace) -> Settings:
+    from mmorbit.synthetic.spacecraft.optics.approach import read_waypoints
+    from mmorbit.synthetic.spacecraft.settings import ApproachSettings, Settings, WideSettings
+
+    if not (path := options.approach):
+        return (Settings if options.paper else WideSettings)(options.size)
+    return ApproachSettings(options.size, waypoints=() if path is True else read_waypoints(path))
+
+
 def render(models: list[Model], out: OutputFolder, options: argparse.Namespace) -> list[str]:
     from mmorbit.synthetic.spacecraft import sets
-    from mmorbit.synthetic.spacecraft.settings import Settings
+    from mmorbit.synthetic.spacecraft.classes import class_names, relabelled
     from mmorbit.synthetic.spacecraft.splits import write_splits
 
-    count = BUILT_IN * (not models) if options.built_in is None else options.built_in
-    subjects = [model.subject() for model in models] + sets.built_in(count)
-    shoot = sets.Shoot(options.views, options.seed, Settings(options.size))
-    by_craft, failed = [], []
-    for subject, outcome in sets.render_subjects(out, subjects, shoot):
+    usual = 1 if options.approach else BUILT_IN
+    count = usual * (not models) if options.built_in is None else options.built_in
+    own = [model.subject() for model in models]
+    subjects = own + sets.built_in(count, options.paper)
+    views = options.views or (FRAMES if options.approach else VIEWS)
+    shoot = sets.Shoot(views, options.seed, settings_of(options))
+    by_craft, failed, own_classes = [], [], set()
+    for subject, outcome in sets.render_subjects(out, subjects, shoot, poses=True):
         if isinstance(outcome, MMOrbitError):
             complain(outcome)
             failed.append(subject.name)
         else:
             by_craft.append(outcome)
+            if subject in own:
+                own_classes |= {target.label for image in outcome for target in image.targets}
     if failed and not by_craft:
         raise MMOrbitError('No model could be rendered.')
+    if not options.paper:
+        names = dict(options.classes) if options.classes else class_names(own_classes)
+        by_craft = [[relabelled(image, names) for image in images] for images in by_craft]
+        labels = {one.label for images in by_craft for image in images for one in image.targets}
+        if count and (lacking := sorted(labels - set(names.values()))):
+            complain(
+                f'No built-in spacecraft has the class {", ".join(lacking)}. If it is your name '
+                f'for one of {", ".join(KINDS)}, say so: --classes ... body={lacking[0]}'
+            )
     counts = write_splits(out, by_craft, options.split_by)
     print(f'{out.path}: {", ".join(f"{count} {split}" for split, count in counts.items())} images.')
     return failed

@@ -18,6 +18,7 @@ from mmorbit.io.naming import acquisitions
 from mmorbit.io.readers import IMAGE_SUFFIXES
 
 SKIPPED_FOLDERS = ('__MACOSX', 'work_dirs')
+NOT_SEARCHED = '.not-searched'  # a file that keeps its folder out of a search from above
 MASK_FOLDER = re.compile(
     r'(.*[ _-])?(masks?|labels?|gt|annotations?|instances?|segmentations?(class|object)?(png)?)'
     r'([ _-].*)?'
@@ -162,6 +163,10 @@ def walk(
     for folder, subfolders, names in os.walk(root, onerror=unlisted, followlinks=True):
         if (first := visited.setdefault(os.path.realpath(folder), folder)) != folder:
             passed_over(Path(folder), f'the same folder as {first}')
+            subfolders.clear()
+            continue
+        if NOT_SEARCHED in names and Path(folder) != root:
+            passed_over(Path(folder), 'never searched')
             subfolders.clear()
             continue
         subfolders[:] = list(shown(folder, subfolders, SKIPPED_FOLDERS))

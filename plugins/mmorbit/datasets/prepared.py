@@ -16,8 +16,9 @@ from mmorbit.synthetic.go.dataset import go_folder
 from mmorbit.synthetic.go.scene import CLASSES
 from mmorbit.synthetic.spacecraft import designs
 from mmorbit.synthetic.spacecraft.dataset import spacecraft_folder
+from mmorbit.synthetic.spacecraft.kinds import USUAL_KINDS
 from mmorbit.synthetic.spacecraft.sets import Shoot
-from mmorbit.synthetic.spacecraft.settings import Settings
+from mmorbit.synthetic.spacecraft.settings import Settings, WideSettings
 from mmorbit.synthetic.spacecraft.splits import SplitBy
 
 Split = Literal['train', 'val', 'test']
@@ -92,7 +93,11 @@ class MSTARDataset(PreparedDataset):
 
 @DATASETS.register_module()
 class SpacecraftDataset(PreparedDataset):
-    """Renders of the built-in spacecraft, `split_by` image as in the paper, or by spacecraft."""
+    """Renders of the built-in spacecraft, `split_by` image as in the paper, or by spacecraft.
+
+    Without `paper` they are of the wider range of designs, and have a body too. `models` is a
+    folder of those that `configs/nasa_parts` labels, of which each gives `model_views` more.
+    """
 
     METAINFO: ClassVar = {'classes': designs.CLASSES}
 
@@ -103,12 +108,18 @@ class SpacecraftDataset(PreparedDataset):
         views: int = 14,
         size: int = 512,
         seed: int = 0,
+        paper: bool = True,
+        models: str | None = None,
+        model_views: int = 14,
         **kwargs: Any,
     ) -> None:
         if split_by not in get_args(SplitBy):
             raise MMOrbitError(f'split_by is {split_by!r}. Set it to image or spacecraft.')
         self.labels_prefix = f'{split_by}_'
-        self.recipe = (spacecraft, Shoot(views, seed, Settings(size)))
+        shoot = Shoot(views, seed, (Settings if paper else WideSettings)(size))
+        self.recipe = (spacecraft, shoot, Path(models) if models else None, model_views)
+        if not paper:
+            kwargs.setdefault('metainfo', {'classes': USUAL_KINDS})
         super().__init__(**kwargs)
 
     def prepare(self) -> Path:

@@ -1,5 +1,6 @@
 """Masks as COCO's run lengths."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,16 @@ Runs = dict[str, Any]
 
 
 def target_of_mask(label: str, mask: np.ndarray) -> Target:
-    runs = coco_mask.encode(np.asfortranarray(mask, np.uint8))
+    return _target_of_runs(label, coco_mask.encode(np.asfortranarray(mask, np.uint8)))
+
+
+def united(targets: Sequence[Target], shape: tuple[int, int]) -> Target:
+    """Of targets that have runs, under the first one's label."""
+    runs: Any = [{'size': list(shape), 'counts': target.runs} for target in targets]
+    return _target_of_runs(targets[0].label, coco_mask.merge(runs))
+
+
+def _target_of_runs(label: str, runs: Any) -> Target:
     x, y, width, height = coco_mask.toBbox(runs).tolist()
     return Target(label, (x, y, x + width, y + height), runs=runs['counts'].decode())
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-BODY = 0  # the part number of all that is not labelled
+UNLABELLED = 0  # the part number of all that is not labelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +53,15 @@ class Piece:
 class Craft:
     """Pieces joined, centred and scaled so that the longest side runs from -1 to 1.
 
-    `parts` numbers each triangle's part: `BODY`, or n for the class `labels[n - 1]`.
+    `parts` numbers each triangle's part: `UNLABELLED`, or n for the class `labels[n - 1]`.
+    `unit_length` is half that side as it was given.
     """
 
     def __init__(self, pieces: Sequence[Piece]) -> None:
         corners = np.concatenate([piece.corners for piece in pieces])
         low, high = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
         self.corners = ((2 * corners - low - high) / (high - low).max()).astype(np.float32)
+        self.unit_length = float((high - low).max() / 2)
         self.normals = unit(np.concatenate([piece.normals for piece in pieces], dtype=np.float32))
         self.uv = np.concatenate([piece.uv for piece in pieces], dtype=np.float32)
         self.tints = np.concatenate(
@@ -71,7 +73,7 @@ class Craft:
         self.materials = list(dict.fromkeys(piece.material for piece in pieces))
         numbers = np.array([self.materials.index(piece.material) for piece in pieces])
         self.material_numbers = numbers[self.pieces]
-        self.parts = np.full(len(corners), BODY)
+        self.parts = np.full(len(corners), UNLABELLED)
         self.labels: list[str] = []
 
     def add_part(self, label: str, triangles: np.ndarray) -> None:

@@ -14,10 +14,13 @@ from mmorbit.output_folder import OutputFolder
 from mmorbit.progress import tracked
 from mmorbit.storage import write_json
 from mmorbit.structures import LabelledImage, Target
-from mmorbit.synthetic.spacecraft.craft import BODY, Craft
+from mmorbit.synthetic.spacecraft.craft import UNLABELLED, Craft
 from mmorbit.synthetic.spacecraft.designs import design_craft
+from mmorbit.synthetic.spacecraft.designs.varied import design_varied
+from mmorbit.synthetic.spacecraft.kinds import BODY
 from mmorbit.synthetic.spacecraft.photographs import photograph
-from mmorbit.synthetic.spacecraft.settings import Settings
+from mmorbit.synthetic.spacecraft.poses import PoseWriter
+from mmorbit.synthetic.spacecraft.settings import Settings, WideSettings
 from mmorbit.threads import map_ahead
 
 REVISION = 1  # raise it whenever the same settings would give different pictures
@@ -40,19 +43,20 @@ class Shoot:
     settings: Settings
 
 
-def built_in(count: int) -> list[Subject]:
-    return [Subject(f'built-in-{number:03}', design_craft) for number in range(count)]
+def built_in(count: int, paper: bool = True) -> list[Subject]:
+    design = design_craft if paper else design_varied
+    return [Subject(f'built-in-{number:03}', design) for number in range(count)]
 
 
 def render_subjects(
-    out: OutputFolder, subjects: Sequence[Subject], shoot: Shoot
+    out: OutputFolder, subjects: Sequence[Subject], shoot: Shoot, poses: bool = False
 ) -> Iterator[tuple[Subject, list[LabelledImage] | MMOrbitError]]:
     """Each subject with its pictures, or with what is wrong with it. Finished ones are reused."""
     (out.path / RECORDS).mkdir(parents=True, exist_ok=True)
 
     def attempt(subject: Subject) -> list[LabelledImage] | MMOrbitError:
         try:
-            return _render(out, subject, shoot)
+            return _render(out, subject, shoot, poses)
         except MMOrbitError as error:
             return error
 
@@ -60,9 +64,9 @@ def render_subjects(
     yield from zip(subjects, outcomes, strict=True)
 
 
-def _render(out: OutputFolder, subject: Subject, shoot: Shoot) -> list[LabelledImage]:
+def _render(out: OutputFolder, subject: Subject, shoot: Shoot, poses: bool) -> list[LabelledImage]:
     record = out.path / RECORDS / f'{subject.name}.json'
-    recipe = repr((REVISION, subject.fingerprint, shoot))
+    recipe = repr((REVISION, subject.fingerprint, shoot, poses))
     if record.exists() and (saved := json.loads(record.read_bytes()))['recipe'] == recipe:
         images = [
             LabelledImage(**{**image, 'targets': tuple(Target(**one) for one in image['targets'])})
@@ -73,13 +77,21 @@ def _render(out: OutputFolder, subject: Subject, shoot: Shoot) -> list[LabelledI
 
     rng = np.random.default_rng([shoot.seed, zlib.crc32(os.fsencode(subject.name))])
     craft, images = subject.load(rng), []
+    if isinstance(shoot.settings, WideSettings):
+        craft.add_part(BODY, craft.parts == UNLABELLED)
     record.unlink(missing_ok=True)
-    for view, (picture, parts) in enumerate(photograph(craft, shoot.views, shoot.settings, rng)):
+    writer = PoseWriter(out, subject.name, craft) if poses else None
+    for view, taken in enumerate(photograph(craft, shoot.views, shoot.settings, rng)):
+        picture, parts = taken.picture, taken.parts
         file = f'images/{subject.name}_{view:02}.jpg'
         with out.writing(out.path / file) as scratch:
             picture.save(scratch, 'JPEG', quality=95, subsampling=0)
-        seen = np.unique(parts[parts != BODY])
+        if writer:
+            writer.add(taken, out.path / file)
+        seen = np.unique(parts[parts != UNLABELLED])
         targets = tuple(target_of_mask(craft.labels[part - 1], parts == part) for part in seen)
         images.append(LabelledImage(file, *picture.size, targets))
+    if writer:
+        writer.finish()
     write_json(record, {'recipe': recipe, 'images': [asdict(image) for image in images]})
     return images

@@ -7,6 +7,8 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True)
 class Settings:
+    """Those of the paper's set."""
+
     size: int = 512
     fill: Range = (0.3, 1.2)  # the craft's longer side over the picture's, evenly in its logarithm
     distance: Range = (3.5, 12.0)  # in half lengths of the craft
@@ -17,3 +19,26 @@ class Settings:
     blur: Range = (0.3, 1.0)  # standard deviation in pixels
     read_noise: Range = (0.3, 3.0)  # in grey levels
     shot_noise: Range = (0.5, 5.0)  # in grey levels, at white
+
+
+@dataclass(frozen=True)
+class WideSettings(Settings):
+    """Those of every other set, whose backdrops are `vistas`."""
+
+    fill: Range = (0.4, 1.6)
+    distance: Range = (2.8, 10.0)
+    sun_angles: tuple[Range, Range] = ((5, 60), (40, 125))
+    skylight: Range = (0.03, 0.7)
+    exposure: Range = (0.2, 1.4)
+    planet_share: float = 0.5
+    blur: Range = (0.2, 0.8)
+    read_noise: Range = (0.0, 2.0)
+    shot_noise: Range = (0.0, 4.0)
+
+
+@dataclass(frozen=True)
+class ApproachSettings(WideSettings):
+    """`waypoints` are the camera's places, in metres from the spacecraft's centre."""
+
+    waypoints: tuple[tuple[float, ...], ...] = ()
+    exposure: Range = (0.6, 1.1)

@@ -1,5 +1,7 @@
 """Random materials: foil, paint, solar cells and the things that look like them."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -56,6 +58,59 @@ def cells(rng: np.random.Generator) -> Material:
         (0, 0, SIDE - 1, SIDE - 1), None, border, int(rng.integers(9))
     )
     return Material(texture=texture, metallic=rng.uniform(0, 0.5), roughness=rng.uniform(0.2, 0.5))
+
+
+def any_hull(rng: np.random.Generator) -> Material:
+    """Also in any colour, crowded with detail, or covered in cells."""
+    kind = rng.choice(['usual', 'coloured', 'crowded', 'cells'], p=[0.5, 0.12, 0.3, 0.08])
+    finish = any_cells(rng) if kind == 'cells' else hull(rng)
+    if kind == 'coloured':
+        return replace(finish, colour=rng.uniform(0.15, 0.95, 3) ** 2)
+    return replace(finish, texture=_crowded(rng)) if kind == 'crowded' else finish
+
+
+def any_cells(rng: np.random.Generator) -> Material:
+    """Also paler or darker, as they mirror the sky, or too fine to tell apart."""
+    finish = tiles(rng) if rng.random() < 0.1 else cells(rng)
+    pixels = np.asarray(finish.texture, float)
+    if rng.random() < 0.25:
+        pixels += rng.uniform(0.6, 0.95) * (pixels.mean(axis=(0, 1)) - pixels)
+    if rng.random() < 0.4:
+        sheen = rng.choice([0, 0, 120, 220]) * rng.uniform((0.7, 0.75, 0.85), 1)
+        pixels += rng.uniform(0.2, 0.7) * (sheen - pixels)
+    return replace(finish, texture=Image.fromarray(pixels.astype(np.uint8)))
+
+
+def tiles(rng: np.random.Generator) -> Material:
+    """A few large cells with cut corners, on a circuit board."""
+    cell = np.array(CELLS[rng.choice([2, 4, 5, 6])]) * rng.uniform(0.4, 1.3)
+    board = rng.choice([*GRID_LINES, (235, 235, 235), (30, 30, 35)])
+    return Material(texture=_dotted(board, cell, rng.uniform(0.03, 0.1), rng), roughness=0.3)
+
+
+def patches(rng: np.random.Generator) -> Material:
+    """A flat antenna's pale face, with its rows of radiators."""
+    face = 255 * np.sqrt(rng.choice([*PAINTS[:3], FOILS[2], FOILS[3]]))
+    return Material(texture=_dotted(face, face * rng.uniform(0.6, 1, 3), 0.28, rng))
+
+
+def _dotted(
+    ground: np.ndarray, dot: np.ndarray, margin: float, rng: np.random.Generator
+) -> Image.Image:
+    """Rows of rounded squares, with a `margin` that is a share of their pitch."""
+    x, y = abs(np.outer(rng.integers(1, 8, 2), np.arange(SIDE) + 0.5) / SIDE % 1 - 0.5)
+    inside = x[:, None] ** 6 + y**6 < (0.5 - margin) ** 6
+    return Image.fromarray(np.where(inside[..., None], dot, ground).astype(np.uint8))
+
+
+def _crowded(rng: np.random.Generator) -> Image.Image:
+    texture = _plating(rng)
+    pen = ImageDraw.Draw(texture)
+    for _ in range(rng.integers(30, 200)):
+        corner, size = rng.uniform(0, SIDE, 2), 10 ** rng.uniform(0.3, 1.7, 2)
+        shade = tuple((255 * rng.random() * rng.uniform(0.75, 1, 3)).astype(int))
+        (pen.line, pen.rectangle, pen.ellipse)[rng.integers(3)]((*corner, *corner + size), shade)
+    return texture
 
 
 def wing_back(rng: np.random.Generator) -> Material:

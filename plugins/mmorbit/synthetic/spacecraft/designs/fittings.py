@@ -1,4 +1,4 @@
-"""Dishes, and the unlabelled things that could be taken for dishes or wings. Each stands on z."""
+"""Dishes, and the other things on a bus, some of which look like them. Each stands on z."""
 
 import numpy as np
 
@@ -28,6 +28,25 @@ def nozzle(rng: np.random.Generator) -> list[Piece]:
     radius, steps = rng.uniform(0.12, 0.36), np.linspace(0, 1, 6)
     profile = radius * np.column_stack([0.25 + 0.75 * steps**0.65, rng.uniform(1.4, 2.4) * steps])
     return [solids.lathe(profile, Material((rng.uniform(0.05, 0.5),) * 3, None, 0.8, 0.4))]
+
+
+def ring(radius: float, rng: np.random.Generator) -> list[Piece]:
+    """A launch adapter or a docking port: a flanged collar, with guide petals or without."""
+    height, finish = rng.uniform(0.08, 0.2), finishes.paint(rng)
+    profile = np.array([(1, 0), (0.93, 0.8), (1.02, 0.8), (1.02, 1), (0.85, 1), (0.85, 0)])
+    pieces = [solids.lathe(profile * (radius, height), finish)]
+    if rng.random() < 0.4:
+        petal = solids.sheet(radius * np.array([(0, -3), (4, -1), (4, 1), (0, 3)]) / 10, finish)
+        for x, y in solids.polygon(3, 0.85 * radius):
+            pieces.append(petal.moved(solids.frame((x, y, height), (x, y, radius), (0, 0, 1))))
+    return pieces
+
+
+def struts(finish: Material, rng: np.random.Generator) -> list[Piece]:
+    """Pipes and brackets, as a crooked line near the wall."""
+    joints = rng.uniform((-0.35, -0.35, 0), (0.35, 0.35, 0.25), (5, 3))
+    joints[[0, -1], 2] = 0
+    return [solids.rod(joints[step], joints[step + 1], 0.012, finish) for step in range(4)]
 
 
 def radiator(rng: np.random.Generator) -> list[Piece]:

@@ -1,5 +1,6 @@
 """Solar wings. Each runs out along x from the origin, with its cells towards z."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,19 +13,24 @@ THICKNESS = 0.02
 
 @dataclass(frozen=True)
 class Wing:
-    """The `yoke` holds the `array` clear of the bus, and is no part of the label."""
+    """The `yoke` holds the `array` clear of the bus."""
 
     array: list[Piece]
     yoke: list[Piece]
     width: float
 
 
-def design_wing(rng: np.random.Generator) -> Wing:
-    front, back, strut = finishes.cells(rng), finishes.wing_back(rng), finishes.paint(rng)
+def design_wing(
+    rng: np.random.Generator,
+    cells: Callable[[np.random.Generator], Material] = finishes.cells,
+    two_sided: bool = False,
+) -> Wing:
+    front, back, strut = cells(rng), finishes.wing_back(rng), finishes.paint(rng)
     style = rng.choice(['rigid', 'blanket', 'fan', 'petal'], p=[0.58, 0.17, 0.08, 0.17])
     reach = rng.uniform(0.03, 0.12) if style == 'petal' else rng.uniform(0.2, 1.0)
     outlines = OUTLINES[style](rng)
-    if style in ('blanket', 'fan') and rng.random() < 0.5:  # the cells show through a thin blanket
+    # The cells show through a thin blanket.
+    if two_sided or (style in ('blanket', 'fan') and rng.random() < 0.5):
         back = front
     array = [piece for outline in outlines for piece in _panel(outline, front, back, strut)]
     points = np.concatenate(outlines)
@@ -39,6 +45,13 @@ def design_wing(rng: np.random.Generator) -> Wing:
     radius = rng.uniform(0.012, 0.035)
     yoke = [solids.rod((-0.1, 0, 0), (reach, fork, 0), radius, strut) for fork in forks]
     return Wing(solids.placed(array, solids.frame((reach, 0, 0))), yoke, width)
+
+
+def hinged_wing(
+    leaves: int, size: tuple[float, float], front: Material, back: Material
+) -> list[Piece]:
+    outlines = _grid(leaves, 1, np.array(size), np.full(2, THICKNESS))
+    return [piece for outline in outlines for piece in _panel(outline, front, back, back)]
 
 
 def _panel(outline: np.ndarray, front: Material, back: Material, rim: Material) -> list[Piece]:

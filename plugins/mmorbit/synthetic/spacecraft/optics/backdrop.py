@@ -1,6 +1,7 @@
 """What lies behind a spacecraft, in linear light."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -32,7 +33,7 @@ def _terrain() -> Image.Image:
     return Image.fromarray(np.tile((128 + 40 * fields).clip(0, 255).astype(np.uint8), (2, 2, 1)))
 
 
-def _patch(size: int, rng: np.random.Generator) -> np.ndarray:
+def patch(size: int, rng: np.random.Generator) -> np.ndarray:
     """The terrain under a random turn, zoom and slant."""
     turn, reach = rng.uniform(0, 2 * np.pi), rng.uniform(0.12, 0.5) * TERRAIN_SIDE
     along, across = np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]) * reach
@@ -50,7 +51,7 @@ def stars(size: int, rng: np.random.Generator, glow: bool = True) -> np.ndarray:
     if glow and rng.random() < 0.5:  # stray light and nebulae
         colour = rng.uniform(0.1, 1, 3) * (0.6, 0.7, 1) * 10 ** rng.uniform(-2, -0.3)
         table = np.outer(LEVELS ** rng.uniform(0, 5), colour).astype(np.float32)
-        sky = table[_patch(size, rng)[rng.integers(3)]]
+        sky = table[patch(size, rng)[rng.integers(3)]]
     count = int(size**2 * 10 ** rng.uniform(-4.5, -2.2))
     brightness = 0.05 * (1 + rng.pareto(1.1, (count, 1))).clip(max=100)
     sky[tuple(rng.integers(size, size=(2, count)))] += brightness * rng.uniform(0.7, 1, (count, 3))
@@ -59,7 +60,13 @@ def stars(size: int, rng: np.random.Generator, glow: bool = True) -> np.ndarray:
 
 def planet(size: int, rng: np.random.Generator) -> np.ndarray:
     """Earth, or now and then a bare world, filling the frame or with its limb against the stars."""
-    height, cover, cloud = _patch(size, rng)
+    ground, bare = surface(size, rng)
+    return behind_limb(lambda: stars(size, rng, glow=False), ground, bare, rng)
+
+
+def surface(size: int, rng: np.random.Generator) -> tuple[np.ndarray, bool]:
+    """A world's ground and cloud, and whether it is bare of air."""
+    height, cover, cloud = patch(size, rng)
     if bare := rng.random() < BARE_SHARE:
         colours = np.outer(0.2 + 1.6 * LEVELS**2, rng.choice(BARE_WORLDS)).astype(np.float32)
         ground = colours[height // 2 + cover // 2]
@@ -72,13 +79,19 @@ def planet(size: int, rng: np.random.Generator) -> np.ndarray:
         overcast = np.clip((LEVELS - rng.uniform(0.35, 0.7)) * rng.uniform(2, 5), 0, 1) ** 1.5
         ground += (0.9 - ground) * overcast.astype(np.float32)[cloud][..., None]
     ground *= rng.uniform(0.3, 1.1)
+    return ground, bare
 
+
+def behind_limb(
+    sky: Callable[[], np.ndarray], ground: np.ndarray, bare: bool, rng: np.random.Generator
+) -> np.ndarray:
+    size = len(ground)
     turn, radius = rng.uniform(0, 2 * np.pi), 10 ** rng.uniform(-0.4, 0.7)
     centre = (radius - rng.uniform(-0.3, 1.0)) * np.array([np.cos(turn), np.sin(turn)])
     x, y = (np.linspace(-0.5, 0.5, size) - centre[:, None]).astype(np.float32)
     above = (np.hypot(x, y[:, None]) - np.float32(radius))[..., None]
     solid = np.clip(0.5 - above * size, 0, 1)
-    picture = ground * solid + stars(size, rng, glow=False) * (1 - solid)
+    picture = ground * solid + sky() * (1 - solid)
     if not bare:
         depth = rng.uniform(0.004, 0.02) * (1 + 5 * solid)
         picture += (AIR - picture) * (0.8 * np.exp(-abs(above) / depth))

@@ -29,13 +29,18 @@ class Camera:
         seen = np.einsum('ij,...j->...i', self.axes, points)
         return self.centre + self.scale * seen[..., :2] / (1 + seen[..., 2:] / self.distance)
 
+    def depths(self, points: np.ndarray) -> np.ndarray:
+        """Along the camera's axis."""
+        return self.distance + points @ self.axes[2]
+
     def rays(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Starts and directions. They start just short of the craft, to keep float32 precise."""
         right, down, ahead = self.axes.astype(np.float32)
         across = ((pixels - self.centre) / self.scale).astype(np.float32)
         passing = across[:, :1] * right + across[:, 1:] * down
         directions = unit(passing / np.float32(self.distance) + ahead)
-        return passing - 2 * directions / dot(directions, ahead)[:, None], directions
+        short = min(2, self.distance)
+        return passing - short * directions / dot(directions, ahead)[:, None], directions
 
 
 def axes_towards(ahead: np.ndarray, up: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from pathlib import Path
 from mmorbit.data.folder import walk
 from mmorbit.data.naming import folded
 from mmorbit.errors import MMOrbitError
+from mmorbit.shipped import configs_folder
 from mmorbit.synthetic.spacecraft.craft import Craft
 from mmorbit.synthetic.spacecraft.own.meshes import MODEL_SUFFIXES, read_craft
 from mmorbit.synthetic.spacecraft.own.parts import label_parts
@@ -42,6 +43,10 @@ class Model:
         ]
         fingerprint = hashlib.sha256(repr(states).encode()).hexdigest()
         return Subject(self.path.stem, lambda rng: self.label(self.read()), fingerprint)
+
+
+def nasa_parts() -> Path:
+    return configs_folder() / 'nasa_parts'
 
 
 def find_models(

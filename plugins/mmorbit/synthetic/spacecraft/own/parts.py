@@ -10,7 +10,7 @@ import yaml
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.structures import numbers
-from mmorbit.synthetic.spacecraft.craft import BODY, Craft
+from mmorbit.synthetic.spacecraft.craft import UNLABELLED, Craft
 from mmorbit.synthetic.spacecraft.own.nearness import group_by_nearness
 
 NAMES, REGIONS = ('meshes', 'materials'), ('x', 'y', 'z', 'sphere')
@@ -48,7 +48,9 @@ def _apply(rule: Rule, craft: Craft) -> None:
         raise ValueError(f'{unknown[0]!r} is not one of {", ".join(KEYS)}')
     if not rule.keys() & {*NAMES, *REGIONS}:
         raise ValueError('it needs meshes, materials or a region')
-    chosen = np.flatnonzero(_named(rule, craft) & _inside(rule, craft) & (craft.parts == BODY))
+    chosen = np.flatnonzero(
+        _named(rule, craft) & _inside(rule, craft) & (craft.parts == UNLABELLED)
+    )
     if not len(chosen):
         raise ValueError('it matches nothing that earlier rules have left; see the preview')
     if rule['class'] == HIDDEN:

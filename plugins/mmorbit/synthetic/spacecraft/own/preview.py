@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from mmorbit.ops.drawing import COLOURS
 from mmorbit.output_folder import OutputFolder
-from mmorbit.synthetic.spacecraft.craft import BODY, Craft, unit
+from mmorbit.synthetic.spacecraft.craft import UNLABELLED, Craft, unit
 from mmorbit.synthetic.spacecraft.optics.camera import Camera, axes_towards
 from mmorbit.synthetic.spacecraft.optics.exposure import expose
 from mmorbit.synthetic.spacecraft.optics.shading import Light
@@ -54,7 +54,7 @@ def _draw_view(axes: Axes, tracer: Tracer, side: np.ndarray) -> None:
         shown = 0.6 * shown.mean(axis=2, keepdims=True)
     picture = shown.clip(0, 1) ** 0.45 + BACKDROP * (1 - exposure.covers[..., None])
     parts = exposure.parts(craft.parts)
-    marked = parts != BODY
+    marked = parts != UNLABELLED
     picture[marked] = 0.4 * picture[marked] + 0.6 * PALETTE[(parts[marked] - 1) % len(PALETTE)]
 
     # The ticks read the model's own coordinates, whichever way its axes point on the page.
