@@ -1,15 +1,44 @@
-# The second stage of the shipped spacecraft-parts. docs/spacecraft-parts.md has the commands.
+# For photographs: DINOv2 under a voting head. docs/spacecraft-parts.md has the commands.
 _base_ = 'rsd_fast.py'
 
-# Renders of 768 px shrink to the input, and so are as sharp there as a photograph is.
-magnification = _base_.size / 768
+width, stride = 48, 24
+model = dict(
+    data_preprocessor=dict(pad_size_divisor=stride),
+    backbone=dict(
+        _delete_=True,
+        type='FineViT',
+        stride=stride,
+        out_channels=width,
+        init_cfg=dict(type='TimmWeights'),
+    ),
+    neck=None,
+    mask_head=dict(num_classes=3, in_channels=width),
+    test_cfg=dict(zoom_in=True),
+)
+
+# To add NASA's models: --cfg-options SpacecraftDataset.models=FOLDER
+renders = dict(paper=False, spacecraft=1200, views=3, model_views=56)
+magnification = 1
 train_pipeline = [
     _base_.load,
     _base_.labels,
-    dict(type='RandomView', size=_base_.size, crop=0.55, zoom=(0.5, 1.2), refinement_prob=0.7),
-    dict(type='ColourShift', max_degrees=20, saturation=(0.2, 1.7), gamma=(0.7, 1.8)),
+    dict(type='RandomView', size=512, crop=0.75, zoom=(0.55, 1.25), stray_prob=0.08),
+    dict(type='PasteSubject'),
+    dict(type='FillGaps'),
+    dict(type='ColourShift', saturation=(0, 1.9), gain=(0.7, 1.4), gamma=(0.7, 1.7)),
     dict(type='Retouch'),
     _base_.pack,
 ]
-train_dataloader = dict(dataset=dict(pipeline=train_pipeline))
-optim_wrapper = dict(optimizer=dict(type='FusedAdamW', lr=1e-3))
+train_dataloader = dict(
+    batch_size=16, sampler=dict(samples=8000), dataset=dict(**renders, pipeline=train_pipeline)
+)
+# The longer side and the shorter, so that any shape of picture makes about as many tokens.
+test_pipeline = [_base_.load, dict(type='Resize', scale=(624, 408), keep_ratio=True), _base_.pack]
+val_dataloader = dict(dataset=dict(**renders, indices=120, pipeline=test_pipeline))
+test_dataloader = dict(dataset=dict(**renders, pipeline=test_pipeline))
+
+train_cfg = dict(val_interval=1000)  # only at the end: renders cannot tell what suits photographs
+optim_wrapper = dict(
+    paramwise_cfg=dict(custom_keys={'_delete_': True, 'backbone.network': dict(lr_mult=0.04)})
+)
+auto_scale_lr = dict(base_batch_size=16)

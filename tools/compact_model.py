@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+import mmorbit
 from mmorbit.model_file.compact import compacted
 from mmorbit.model_file.portable import read_description, read_weights, write_model
 
@@ -10,9 +11,14 @@ if __name__ == '__main__':
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('model', type=Path)
     parser.add_argument('out', type=Path)
+    parser.add_argument('--export', action='store_true', help='add a graph that shares the weights')
     options = parser.parse_args()
     if options.out.exists():
         parser.error(f'{options.out} exists. Name a new file.')
     description = read_description(options.model)
     write_model(options.out, description, compacted(read_weights(options.model)))
+    if options.export:
+        from mmorbit.exporting.hollowing import hollow
+
+        hollow(mmorbit.export(options.out, out=options.out.with_suffix('.onnx')).path, options.out)
     print(f'{options.out}: {options.out.stat().st_size / 1e6:.1f} MB')

@@ -101,3 +101,22 @@ def test_against_mmdets_mask_ap_and_a_search_of_thresholds(seed):
 def test_finding_nothing_scores_zero():
     scores = score([([(block(0, 0, 9, 9), 0)], [])], MaskF1Metric(choose_threshold=True))
     assert (scores['F1'], scores['mask_AP'], scores['confusion'][0]) == (0, 0, [0, 0, 1])
+
+
+@pytest.mark.parametrize('seed', range(3))
+def test_pixel_iou_is_that_of_the_painted_arrays(seed):
+    rng = np.random.default_rng(seed)
+
+    def some(count):
+        return [(block(*rng.integers(2, 30, 4)), rng.integers(2)) for _ in range(count)]
+
+    def painted(parts, label):
+        return np.any([block(0, 0, 0, 0), *(one[0] for one in parts if one[1] == label)], axis=0)
+
+    images = [(some(n), [(*one, rng.random()) for one in some(4)]) for n in (0, 1, 5, 5)]
+    scores = score(images, MaskF1Metric(threshold=0.3))
+    for label, name in enumerate('ab'):
+        true = np.array([painted(targets, label) for targets, _ in images])
+        found = np.array([painted([o for o in ones if o[2] >= 0.3], label) for _, ones in images])
+        assert scores[f'IoU/{name}'] == pytest.approx((true & found).sum() / (true | found).sum())
+        assert scores[f'IoU_images/{name}'] == true.any(axis=(1, 2)).sum()

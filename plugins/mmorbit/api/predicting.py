@@ -41,6 +41,9 @@ def predict(
     ais: Folders | None = None,
     time: str | datetime | None = None,
     structures: AnyPath | None = None,
+    sequence: bool = False,
+    fps: float | None = None,
+    masks: bool = False,
     warn: Say = warnings.warn,
     advance: Callable[[float], None] = lambda share: None,
     **settings: Any,
@@ -52,12 +55,14 @@ def predict(
     """
     from mmorbit.detector import Detector
     from mmorbit.inference.batch import Batch
-    from mmorbit.inference.inputs import find_sources
+    from mmorbit.inference.inputs import as_sequences, find_sources
     from mmorbit.inference.writers.gis import write_layers
     from mmorbit.inference.writers.labels import write_labels
+    from mmorbit.inference.writers.masks import write_class_list
     from mmorbit.inference.writers.review import review_page
     from mmorbit.inference.writers.tables import UNDETECTED, write_inputs, write_tables
     from mmorbit.maritime.identifying import Identifier
+    from mmorbit.model_file.portable import gives_masks
 
     formats, folder = _formats(format), Path(out)
     identifier = Identifier(paths_of(ais), time, Path(structures) if structures else None)
@@ -67,10 +72,17 @@ def predict(
         raise MMOrbitError(
             next((one.detail for one in unread if one.outcome == 'failed'), 'Give an input.')
         )
-    at_sea = bool(detector.finds_ships or ais or structures)
-    batch = Batch(
-        detector, [detector.path, detector.exported or detector.path], sources, folder, at_sea
-    )
+    sources = as_sequences(sources) if sequence else sources
+    clips = [source.path for source in sources if source.is_clip]
+    if clips and (formats or ais or structures):
+        raise MMOrbitError(f'{clips[0]} is a clip, which takes no --format, --ais or --structures.')
+    if fps is not None and not 0.01 <= fps <= 1000:
+        raise MMOrbitError(f'--fps is {fps}. Give 0.01 to 1000.')
+    if masks and not gives_masks(detector.description.network):
+        raise MMOrbitError(f'{model} gives boxes only. Leave out --masks.')
+    at_sea = bool(detector.finds_ships or ais or structures) and not clips
+    model_files = [detector.path, detector.exported or detector.path]
+    batch = Batch(detector, model_files, sources, folder, at_sea, masks, fps)
     layers = [folder / f'detections.{kind}' for kind in GIS_FORMATS]
     # An earlier run's layers are brought up to date, so that no stale one lies beside the tables.
     layers = [path for path in layers if path.suffix[1:] in formats or batch.out.wrote(path)]
@@ -96,6 +108,8 @@ def predict(
             batch.out.write(folder / REVIEW_PAGE, page)
         elif batch.out.wrote(folder / REVIEW_PAGE):
             batch.out.remove(folder / REVIEW_PAGE)
+        if masks:
+            write_class_list(batch.out, detector.classes)
         kept = []
         for kind in set(formats) & set(LABEL_FORMATS):
             kept += write_labels(batch.out, kind, batch.records, detector.classes)

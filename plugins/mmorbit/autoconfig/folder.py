@@ -14,6 +14,7 @@ from mmorbit.datasets import FolderDataset
 from mmorbit.engine.access import dataset_of
 from mmorbit.errors import MMOrbitError
 from mmorbit.model_file.allowed import components_of
+from mmorbit.model_file.portable import gives_masks
 from mmorbit.model_file.preprocess import Preprocess, Steps
 
 # These depend on the data, so they are replaced; a recipe's other steps are its augmentation.
@@ -138,7 +139,7 @@ def _read_as_ours(config: Config, preprocess: Preprocess) -> Steps:
 
 
 def predicts_masks(config: Config) -> bool:
-    return any(part.get('mask_head') for part in components_of(config.model))
+    return gives_masks(config.model)
 
 
 def require_outlines(index: DatasetIndex) -> None:

@@ -15,6 +15,7 @@ from mmengine.config import Config
 from mmorbit.autoconfig import folder, rotated
 from mmorbit.autoconfig.loading import as_folder, load_recipe, use_mstar
 from mmorbit.autoconfig.options import Options
+from mmorbit.data.classes import part_colours
 from mmorbit.data.fitting.scale import WINDOW
 from mmorbit.data.index import DataSource
 from mmorbit.data.rule import choose_rule
@@ -33,7 +34,7 @@ OWN_DATASETS = ('FolderDataset', 'GODataset', 'MSTARDataset', 'SpacecraftDataset
 DATASET_SETTINGS = {
     'type', 'data_root', 'negatives', 'labels', 'metainfo', 'split', 'window', 'test_mode', 'seed',
     'train_images', 'test_images', 'train_depression', 'test_depression', 'per_class', 'draw',
-    'other_roots', 'split_by', 'spacecraft', 'views', 'size',
+    'other_roots', 'split_by', 'spacecraft', 'views', 'size', 'paper', 'models', 'model_views',
 }  # fmt: skip
 
 
@@ -138,6 +139,9 @@ def _test_on_folder(
     say(short_summary(index, rule))
     split = index.test_split(trained_on)
     classes = trained.classes or dataset['metainfo']['classes']
+    if colours := part_colours(index.classes, classes):
+        meanings = ', '.join(f'{colour} as {name}' for colour, name in colours.items())
+        say(f"The masks' colours are read so: {meanings}. A labelmap.txt would name them.")
     if masks := folder.predicts_masks(config):
         folder.require_outlines(index)
     window = given.window or (None if masks else max(given.size or [WINDOW]))

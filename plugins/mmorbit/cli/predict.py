@@ -15,7 +15,13 @@ from mmorbit.errors import MMOrbitError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add('model', type=Path, help='sar-ships, spacecraft-parts, a run folder or a model file')
-    add('inputs', nargs='+', type=Path, metavar='INPUT', help='image, folder or radar product')
+    add(
+        'inputs',
+        nargs='+',
+        type=Path,
+        metavar='INPUT',
+        help='image, video, folder or radar product',
+    )
     add('--out', type=Path, default='predictions', metavar='DIR', help='default: predictions')
     add(
         '--format',
@@ -23,6 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=LABEL_FORMATS + GIS_FORMATS,
         help='also write labels to correct and train on, or map layers; may be repeated',
     )
+    add('--masks', action='store_true', help='also write PNG masks of classes and of instances')
+    add('--sequence', action='store_true', help='take numbered pictures as the frames of a video')
+    add('--fps', type=float, help="of an overlay video (default: its input's, or 10)")
     add('--score-thr', type=float, help="least score (default: the model's, chosen in validation)")
     add('--scale', type=float, help='enlarge by this factor (default: by pixel spacing, or 1)')
     add('--min-length', type=float, metavar='METRES')

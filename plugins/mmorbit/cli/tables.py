@@ -49,6 +49,13 @@ def print_scores(result: api.ScoreResult) -> None:
                     for key in (f'{prefix}AP50', f'{prefix}AP')
                 )
                 print(f'95% intervals over {row["images"]} {printable(name)}: {", ".join(spans)}')
+    if 'IoU' in scores:
+        cells = (
+            [name, f'{row["IoU"]:.3f}', str(row.get('IoU_images', ''))]
+            for name, row in rows
+            if 'IoU' in row
+        )
+        print_table(['pixels', 'IoU', 'images'], *cells)
     if 'F1' in scores:
         rates = ', '.join(f'{key} {scores[key]:.3f}' for key in ('precision', 'recall', 'F1'))
         print(f'Masks, at the threshold {scores["threshold"]:.2f}: {rates}')

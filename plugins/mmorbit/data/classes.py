@@ -2,11 +2,15 @@
 
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from mmorbit.data.findings import Findings
 from mmorbit.data.naming import folded
 from mmorbit.structures import LabelledImage
+
+# As in the set of Dung, Chen and Chin (2021).
+PART_COLOURS = {'#ff0000': 'solar_wing', '#00ff00': 'body', '#0000ff': 'antenna'}
 
 
 def class_key(name: str) -> str:
@@ -37,3 +41,9 @@ def unify_classes(
             for image in images
         ]
     return tuple(sorted(chosen.values(), key=class_key)), images
+
+
+def part_colours(found: Collection[str], known: Collection[str]) -> dict[str, str]:
+    """What masks' unnamed colours mean to a model of spacecraft parts, if they are the usual."""
+    usual = set(found) <= PART_COLOURS.keys() and set(PART_COLOURS.values()) <= set(known)
+    return {colour: PART_COLOURS[colour] for colour in found} if usual else {}

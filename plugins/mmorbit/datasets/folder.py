@@ -8,7 +8,7 @@ import numpy as np
 from mmdet.datasets import BaseDetDataset
 from mmdet.registry import DATASETS
 
-from mmorbit.data.classes import class_key
+from mmorbit.data.classes import class_key, part_colours
 from mmorbit.data.folder import LabelOptions
 from mmorbit.data.index import cached_index
 from mmorbit.datasets.sampler import SeededByDraw
@@ -62,6 +62,10 @@ class FolderDataset(SeededByDraw, BaseDetDataset):
         if not images:
             raise MMOrbitError(f'{index.root} has no {self.split} images. Use another split.')
         known = {class_key(name): number for number, name in enumerate(self.metainfo['classes'])}
+        known |= {
+            colour: known[class_key(name)]
+            for colour, name in part_colours(index.classes, self.metainfo['classes']).items()
+        }
         if unknown := [name for name in index.classes if class_key(name) not in known]:
             raise MMOrbitError(
                 f'{index.root} has the class {unknown[0]!r}, but the model detects '

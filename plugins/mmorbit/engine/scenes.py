@@ -3,6 +3,7 @@
 from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import torch
 from mmdet.registry import HOOKS
 from mmdet.structures import DetDataSample
@@ -28,7 +29,10 @@ def is_scene(sample: Any) -> bool:
 
 @HOOKS.register_module()
 class SceneHook(Hook):
-    """For a `FolderDataset`'s large scene, puts the whole scene's detections in its one sample."""
+    """For a `FolderDataset`'s large scene, puts the whole scene's detections in its one sample.
+
+    It does so for every picture if the model zooms in on them.
+    """
 
     def before_val(self, runner: Runner) -> None:
         self._wrap(runner, 'val', runner.val_loop)
@@ -48,8 +52,11 @@ class SceneHook(Hook):
         own_step = partial(getattr(type(model), f'{split}_step'), model)
         predictor = cache(partial(_predictor, runner, split, loop, own_step))
 
+        zooms_in = (runner.cfg.get('model', {}).get('test_cfg') or {}).get('zoom_in')
+
         def step(batch: Any) -> list[DetDataSample]:
-            for sample in filter(is_scene, samples := own_step(batch)):
+            samples = own_step(batch)
+            for sample in samples if zooms_in else filter(is_scene, samples):
                 # `ValLossHook` has the model reuse this one window's features.
                 reuse = vars(model).pop('extract_feat', None)
                 _predict(predictor(), sample)
@@ -73,8 +80,9 @@ def _predictor(runner: Runner, split: str, loop: Any, step: Any) -> Predictor:
 
 
 def _predict(predictor: Predictor, sample: DetDataSample) -> None:
-    (height, width), upright = sample.scene_shape, sample.get('upright', True)
-    image = LabelledImage(sample.img_path, width, height, (), '', upright, tuple(sample.core))
+    height, width = sample.get('scene_shape', sample.ori_shape)
+    core = tuple(sample.get('core', (0, 0, width, height)))
+    image = LabelledImage(sample.img_path, width, height, (), '', sample.get('upright', True), core)
     found = predictor.find_in(image)
     instances = InstanceData(
         bboxes=torch.tensor(found.boxes, dtype=torch.float32),
@@ -83,7 +91,10 @@ def _predict(predictor: Predictor, sample: DetDataSample) -> None:
     )
     if 'corners' in sample.pred_instances:
         instances.corners = torch.tensor(found.corners, dtype=torch.float32)
-    if 'masks' in sample.pred_instances:  # a scene's bitmaps would not fit in memory
+    if 'masks' in sample.pred_instances and is_scene(sample):  # bitmaps would not fit in memory
         instances.masks = [runs_of(mask, (height, width)) for mask in found.masks]
+    elif 'masks' in sample.pred_instances:
+        bitmaps = np.array([mask.within(core) for mask in found.masks], bool)
+        instances.masks = torch.from_numpy(bitmaps.reshape(-1, height, width))
     sample.pred_instances = instances
     sample.set_metainfo({'scanned': True})

@@ -14,7 +14,10 @@ from mmorbit.evaluation.matching import Entries, SparseCOCOeval
 from mmorbit.ops.rotated import touching_ious
 
 DEFAULT_THRESHOLD = 0.5
-CLASS_SCORES = ('AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP', 'rotated_AP50', 'rotated_AP')
+CLASS_SCORES = (
+    'AP50', 'AP', 'VOC_AP50', 'mask_AP50', 'mask_AP', 'rotated_AP50', 'rotated_AP',
+    'IoU', 'IoU_images',
+)  # fmt: skip
 
 
 class Ranking(NamedTuple):

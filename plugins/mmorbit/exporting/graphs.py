@@ -145,10 +145,9 @@ class VotingGraph(Graph):
 
     def __init__(self, model: Any, description: ModelDescription) -> None:
         super().__init__(model, description)
-        self.framing, self.defaults = (
-            CropFraming(description.preprocess, model.data_preprocessor),
-            {},
-        )
+        self.defaults = {}
+        if not description.zooms_in:
+            self.framing = CropFraming(description.preprocess, model.data_preprocessor)
 
     def forward(self, inputs: Tensor, size: Tensor, shrinking: Tensor) -> tuple[Tensor, ...]:
         head = self.model.mask_head

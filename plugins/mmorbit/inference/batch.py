@@ -14,11 +14,13 @@ import numpy as np
 from mmorbit import __version__
 from mmorbit.data.naming import folded
 from mmorbit.errors import MMOrbitError
-from mmorbit.inference.inputs import PICTURES, REVIEW, UNLISTED, Outcome
+from mmorbit.inference.clips import follow, mask_name
+from mmorbit.inference.inputs import PICTURES, REVIEW, UNLISTED, VIDEOS, Outcome
 from mmorbit.inference.predictor import Predictor
 from mmorbit.inference.sources import Source
 from mmorbit.inference.writers.coverage import coverage_of
 from mmorbit.inference.writers.evidence import add_evidence
+from mmorbit.inference.writers.masks import mask_files, write_masks
 from mmorbit.inference.writers.pictures import Overview, review_sheet
 from mmorbit.inference.writers.records import Record, record_of
 from mmorbit.inference.writers.tables import TABLES
@@ -35,6 +37,7 @@ class Batch:
     """It raises, with nothing written, if a result would take the place of someone's file.
 
     Records of scenes `at_sea` also keep what identifying and reviewing ships takes.
+    `masks` adds PNG masks, and `fps` is the rate of the overlay videos.
     """
 
     def __init__(
@@ -44,18 +47,20 @@ class Batch:
         sources: Sequence[Source],
         folder: Path,
         at_sea: bool = False,
+        masks: bool = False,
+        fps: float | None = None,
     ) -> None:
-        self.at_sea = at_sea
+        self.at_sea, self.masks, self.fps = at_sea, masks, fps
         self.detector, self.names = detector, _unique_names(sources)
         self.out = OutputFolder(folder, sets_aside=(folder / UNLISTED).is_dir())
         self.records: dict[Source, Record] = {}
-        masks = [file for one in (detector.aoi, detector.exclude) if one for file in one.files()]
-        used = [*model_files, *masks]
-        self.recipe = (__version__, detector.settings, at_sea, list(map(fingerprint, used)))
+        areas = [file for one in (detector.aoi, detector.exclude) if one for file in one.files()]
+        used = [*model_files, *areas]
+        self.recipe = (__version__, detector.settings, at_sea, fps, list(map(fingerprint, used)))
 
         results = [folder / name for name in TABLES]
-        results += [path for source in sources for path in self.pictures(source)]
-        inputs = set(map(os.path.realpath, [*masks, *(source.path for source in sources)]))
+        results += [path for source in sources for path in self._results(source)]
+        inputs = set(map(os.path.realpath, [*areas, *(source.path for source in sources)]))
         for path in results:
             if os.path.realpath(path) in inputs:
                 raise MMOrbitError(f'A result would replace the input {path}. Change --out.')
@@ -86,15 +91,38 @@ class Batch:
 
     def _record(self, source: Source, advance: Callable[[float], None]) -> Record:
         done = self.out.path / OWN / 'scenes' / f'{self.names[source]}.json'
-        picture, review = self.pictures(source)
         with _blaming(source):
             key = _digest((self.recipe, source, list(map(fingerprint, source.files()))))
         with suppress(FileNotFoundError, ValueError):
             saved = json.loads(done.read_bytes())
-            drawn = [picture, review] if saved['detections'] else [picture]
-            if saved['key'] == key and all(map(self.out.wrote, drawn)):
+            if saved['key'] == key and all(map(self.out.wrote, self._results(source, saved))):
                 return saved
         done.unlink(missing_ok=True)
+        if source.is_clip:
+            with _blaming(source):
+                overlay = self._results(source)[0]
+                record = follow(
+                    self.detector, source, self.out, overlay, self.masks, self.fps, advance
+                )
+        else:
+            record = self._searched(source, advance)
+        done.parent.mkdir(exist_ok=True)
+        write_json(done, record := record | {'key': key}, indent=None)
+        return record
+
+    def _results(self, source: Source, record: Record | None = None) -> list[Path]:
+        """The files that it may give or, by its `record`, gave."""
+        name = self.names[source]
+        if source.is_clip:
+            files = [self.out.path / VIDEOS / f'{name}.mp4']
+            names = [mask_name(source, name, n) for n in range(record['frames'] if record else 0)]
+        else:
+            files, names = self.pictures(source), [name]
+            files = files if not record or record['detections'] else files[:1]
+        return files + [path for one in names * self.masks for path in mask_files(self.out, one)]
+
+    def _searched(self, source: Source, advance: Callable[[float], None]) -> Record:
+        picture, review = self.pictures(source)
         classes = self.detector.classes
         with (
             _blaming(source),
@@ -107,7 +135,7 @@ class Batch:
                 advance(1 / count)
 
             found = (search := self.detector.search(scene, watch)).found
-            record = record_of(scene, found, scene.product.acquired) | {'key': key}
+            record = record_of(scene, found, scene.product.acquired)
             record |= coverage_of(scene, search, overview.picture)
             if self.at_sea:
                 add_evidence(record, scene, found)
@@ -121,8 +149,8 @@ class Batch:
         else:
             self.out.remove(review)
         self.out.write(picture, marked)
-        done.parent.mkdir(exist_ok=True)
-        write_json(done, record, indent=None)
+        if self.masks:
+            write_masks(self.out, self.names[source], scene, found, classes)
         return record
 
     def pictures(self, source: Source) -> list[Path]:
@@ -140,7 +168,7 @@ def _blaming(source: Source) -> Iterator[None]:
 
 
 def _is_chip(source: Source) -> bool:
-    holds_pixels = source.path.suffix.lower() not in ('.vrt', '.dim')
+    holds_pixels = source.path.suffix.lower() not in ('.vrt', '.dim') and not source.is_clip
     return holds_pixels and os.path.isfile(source.path) and source.path.stat().st_size < CHIP_BYTES
 
 

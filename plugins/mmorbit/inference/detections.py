@@ -23,6 +23,7 @@ class Detection:
     georeferenced image; on any other they are in pixels and from the top.
     On a map, a ship model also gives the `zone` (sea, shore, inland or land), and
     `shore_distance` in metres, which is negative on what the coastline takes for land.
+    In a video, `track` is the id that it keeps from frame to frame.
     """
 
     label: str
@@ -39,6 +40,7 @@ class Detection:
     corners: tuple[float, ...] | None = None
     zone: str | None = None
     shore_distance: int | None = None
+    track: int | None = None
 
     @cached_property
     def shape(self) -> shapely.Geometry:

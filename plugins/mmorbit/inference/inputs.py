@@ -1,18 +1,21 @@
 """Which scenes a user's files and folders hold, and what becomes of each file."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from mmorbit.data.folder import walk
+from mmorbit.errors import MMOrbitError
 from mmorbit.inference.sources import Source
 from mmorbit.io.naming import acquisitions, has_makers_name, is_side_product, product_name
 from mmorbit.io.readers import IMAGE_SUFFIXES, sentinel1
+from mmorbit.io.video import VIDEO_SUFFIXES
 from mmorbit.output_folder import OutputFolder
 
-PICTURES, REVIEW, DATASET = 'pictures', 'review', 'dataset'
+PICTURES, REVIEW, DATASET, MASKS, VIDEOS = 'pictures', 'review', 'dataset', 'masks', 'videos'
 UNLISTED = '.done'  # marks results from before there was a ledger
 
 
@@ -47,6 +50,22 @@ def find_sources(inputs: Sequence[Path], band: str | None) -> tuple[list[Source]
     return [Source(group[0], band) for group in groups], list(dict.fromkeys(others))
 
 
+def as_sequences(sources: Sequence[Source]) -> list[Source]:
+    """Pictures of one folder whose names differ only in their last number become one clip."""
+    clips = [source for source in sources if source.is_clip]
+    numbered: dict[tuple[Path, str], list[tuple[int, Path]]] = {}
+    for path in (source.path for source in sources if not source.is_clip):
+        if not (name := re.fullmatch(r'(.*?)(\d+)(\D*)', path.stem)):
+            raise MMOrbitError(f'{path} has no frame number in its name. Leave it out.')
+        numbered.setdefault((path.parent, f'{name[1]}{name[3]}'), []).append((int(name[2]), path))
+    for (folder, stem), frames in numbered.items():
+        title = stem.strip(' _-.') or folder.resolve().name
+        clips.append(
+            Source(folder / f'{title}.*', frames=tuple(path for _, path in sorted(frames)))
+        )
+    return clips
+
+
 def _unpacked_zips(paths: Collection[Path]) -> dict[Path, Path]:
     """Each zip whose product is among `paths` too, and where."""
     zips = [path for path in paths if path.suffix.lower() == '.zip']
@@ -73,7 +92,8 @@ def _scenes_under(top: Path, others: list[Outcome]) -> Iterator[Path]:
             return ledger_of(out).wrote(file) or (file.is_symlink() and (out / UNLISTED).is_dir())
         if kind in (PICTURES, REVIEW, 'detections') and file.suffix == '.jpg':
             return ledger_of(out).wrote(file) or (out / UNLISTED / f'{file.stem}.json').exists()
-        return False
+        outs = (folder.parent for folder in holder.parents if folder.name == MASKS)
+        return any(ledger_of(out).wrote(file) for out in outs)
 
     @cache
     def product_holding(folder: Path) -> Path | None:
@@ -89,6 +109,8 @@ def _scenes_under(top: Path, others: list[Outcome]) -> Iterator[Path]:
     for file in walk(top, pass_over):
         if product := product_holding(file.parent):
             yield product
+        elif file.suffix.lower() in VIDEO_SUFFIXES:
+            pass_over(file, 'a video; name the file to read it')
         elif not _may_be_scene(file):
             pass_over(file, 'not named as an image or a radar product')
         elif is_side_product(file):

@@ -21,6 +21,7 @@ from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, z
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
 from mmorbit.inference.skipping import skipping_water
+from mmorbit.inference.zooming import Zoom
 from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
@@ -203,12 +204,20 @@ class Predictor:
             found = scan(scene, network, side, any_size, area, watch)
         else:
             watch(scene.extent, pixels := scene.read(scene.extent), 1)
-            found = self._seen(scene, pixels, pixels.shape[:2]) if pixels.any() else Instances()
+            found = self._in_whole(scene, pixels) if pixels.any() else Instances()
         side = min(filter(None, (side, longer_side(scene.extent))))
         while any_size and scene.crowded and (side := side // 2) >= MIN_SIDE:
             scene.crowded = False
             found = scan(scene, network, side, any_size, area, unwatched)
         return found
+
+    def _in_whole(self, scene: Scene, pixels: np.ndarray) -> Instances:
+        def network(view: np.ndarray) -> Instances:
+            return self._seen(scene, view, view.shape[:2])
+
+        if self.description.zooms_in and self.preprocess.size:
+            return Zoom(pixels, network, self.preprocess.size).find()
+        return network(pixels)
 
     def _seen(self, scene: Scene, *window: Any, **more: Any) -> Instances:
         found = self.backend(*window, **more)

@@ -8,16 +8,22 @@ from pathlib import Path
 from mmorbit.data.folder import walk
 from mmorbit.io.gdal import files_of
 from mmorbit.io.readers.sentinel1 import annotation_of
+from mmorbit.io.video import VIDEO_SUFFIXES
 
 LONGEST_STEM = 50  # characters, so that a name in any script stays within 255 bytes
 
 
 @dataclass(frozen=True)
 class Source:
-    """An image file, or a product's folder or zip."""
+    """An image file, a product's folder or zip, a video, or a folder's sequence of `frames`."""
 
     path: Path
     band: str | None = None
+    frames: tuple[Path, ...] = ()
+
+    @property
+    def is_clip(self) -> bool:
+        return bool(self.frames) or self.path.suffix.lower() in VIDEO_SUFFIXES
 
     @property
     def stem(self) -> str:
@@ -31,6 +37,8 @@ class Source:
 
     def files(self) -> list[Path]:
         """All that its result depends on."""
+        if self.is_clip:
+            return [file for file in self.frames or [self.path] if file.is_file()]
         if self.path.is_dir():
             return list(walk(self.path))
         if not self.path.is_file():

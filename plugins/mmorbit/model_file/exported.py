@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.model_file.compact import read_weights
 from mmorbit.storage import digest, fingerprint
 from mmorbit.threads import usable_cores
 
 SUFFIX = '.onnx'
 SOURCE_KEY = 'mmorbit_source'  # the digest of the file that it was exported from
+HOLLOW = 'mmorbit-weights-'  # starts the location of weights that are in the model file beside it
 LOCAL_PROVIDERS = ('CUDAExecutionProvider', 'CPUExecutionProvider')
 
 
@@ -46,6 +48,10 @@ def export_of(model: Path) -> Path | None:
     return path if current else None
 
 
+def weights_location(model: Path) -> str:
+    return HOLLOW + digest(model)
+
+
 def providers() -> list[str]:
     import onnxruntime
 
@@ -63,6 +69,14 @@ def _session(path: Path, state: object) -> Any:
     # Waiting threads would take the processor from other windows.
     options.add_session_config_entry('session.intra_op.allow_spinning', '0')
     content = path.read_bytes()
+    if HOLLOW.encode() in content:
+        model = path.with_suffix('.safetensors')
+        if not model.is_file() or (location := weights_location(model)).encode() not in content:
+            raise MMOrbitError(f'{path} needs the {model.name} that it came with beside it.')
+        weights = b''.join(weight.tobytes() for _, weight in sorted(read_weights(model).items()))
+        options.add_external_initializers_from_files_in_memory(
+            [location], [weights], [len(weights)]
+        )
     exact = [{'use_tf32': 0} if name.startswith('CUDA') else {} for name in providers()]
     try:
         return onnxruntime.InferenceSession(content, options, providers(), exact)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file, save
+from safetensors.numpy import save
 
 from mmorbit.errors import MMOrbitError
 from mmorbit.model_file import exported
@@ -16,9 +16,10 @@ from mmorbit.model_file.allowed import (
     check_components,
     check_keys,
     check_steps,
+    components_of,
     without_initializers,
 )
-from mmorbit.model_file.compact import expanded
+from mmorbit.model_file.compact import read_weights as read_weights
 from mmorbit.model_file.preprocess import Preprocess
 from mmorbit.shipped import shipped_models
 from mmorbit.storage import atomic_path
@@ -53,9 +54,18 @@ class ModelDescription:
         )
         return limits.get('rcnn', limits).get('max_per_img', own)
 
+    @property
+    def zooms_in(self) -> bool:
+        """Whether a small subject is cut out of its picture, and given to the network again."""
+        return bool((self.network.get('test_cfg') or {}).get('zoom_in'))
+
     def metadata(self) -> dict[str, str]:
         fields = {'format_version': FORMAT_VERSION, **asdict(self)}
         return {METADATA_KEY: json.dumps(fields | {'network': without_initializers(self.network)})}
+
+
+def gives_masks(network: Any) -> bool:
+    return any(part.get('mask_head') for part in components_of(network))
 
 
 def carried_on(mosaic: dict[str, Any]) -> dict[str, Any]:
@@ -130,13 +140,6 @@ def read_description(path: Path) -> ModelDescription:
             "Use a training run's model.safetensors."
         ) from error
     return description
-
-
-def read_weights(path: Path) -> dict[str, np.ndarray]:
-    try:
-        return expanded(load_file(path))
-    except (SafetensorError, TypeError, ValueError) as error:
-        raise MMOrbitError(f'{path} has damaged weights ({error!r}). Use another copy.') from error
 
 
 def _preprocess_of_format_1(fields: dict[str, Any], path: Path) -> dict[str, Any]:

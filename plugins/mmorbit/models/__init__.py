@@ -4,6 +4,7 @@ from mmorbit.models.anchors import AspectRatioAnchorGenerator
 from mmorbit.models.centre_head import CentreHead
 from mmorbit.models.close_up import CloseUpSegmentor
 from mmorbit.models.dense_fpn import DenseFPN
+from mmorbit.models.fine_vit import FineViT
 from mmorbit.models.imagenet import ImageNetInit
 from mmorbit.models.patch_resnet import PatchResNet
 from mmorbit.models.rotated_head import RotatedCentreHead
@@ -19,6 +20,7 @@ __all__ = [
     'CentreHead',
     'CloseUpSegmentor',
     'DenseFPN',
+    'FineViT',
     'ImageNetInit',
     'PatchResNet',
     'RotatedCentreHead',

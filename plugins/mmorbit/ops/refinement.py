@@ -28,6 +28,8 @@ def refined(
         votes = look(window, enlarged[::-1].tolist())
         return replace(votes, window=window, zooms=tuple(enlarged / size))
 
+    if glance.test_cfg['zoom_in']:  # the predictor does it, from the picture's own pixels
+        return glance
     boxes = glance.likely_boxes()
     boxes = boxes[(boxes[:, :2] < (width, height)).all(axis=1)]  # not those in the padding
     if (zoom := refinement_zoom(boxes, max(height, width))) == 1:

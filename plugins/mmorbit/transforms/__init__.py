@@ -2,6 +2,7 @@
 
 from mmorbit.transforms.colour_shift import ColourShift
 from mmorbit.transforms.imagery import LoadRaster, Radiometry
+from mmorbit.transforms.outlined import FillGaps, PasteSubject
 from mmorbit.transforms.random_view import RandomView
 from mmorbit.transforms.retouch import Retouch
 from mmorbit.transforms.rotate_shift_mirror import RotateShiftMirror
@@ -11,7 +12,9 @@ from mmorbit.transforms.target_mosaic import TargetMosaic
 
 __all__ = [
     'ColourShift',
+    'FillGaps',
     'LoadRaster',
+    'PasteSubject',
     'Radiometry',
     'RandomView',
     'Retouch',

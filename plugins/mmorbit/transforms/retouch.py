@@ -14,9 +14,9 @@ LETTERS = list(string.ascii_letters + string.digits + '   ')
 
 @TRANSFORMS.register_module()
 class Retouch(BaseTransform):
-    """Adds glare, captions, lines, contrast, sharpening and JPEG blocks, each with chance `prob`.
+    """Adds shade, glare, captions, lines, contrast, blur, sharpening and JPEG blocks.
 
-    It takes three channels from 0 to 255 and gives uint8. Nothing moves, so the labels stay.
+    Each has the chance `prob`. It takes three channels from 0 to 255 and gives uint8.
     """
 
     def __init__(self, prob: float = 0.35) -> None:
@@ -24,7 +24,7 @@ class Retouch(BaseTransform):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         image = results['img'].clip(0, 255).astype(np.uint8)
-        for edit in (_glare, _caption, _lines, _contrast, _sharpen, _compress):
+        for edit in (_shade, _glare, _caption, _lines, _contrast, _soften, _sharpen, _compress):
             if uniform() < self.prob:
                 image = edit(image)
         results['img'] = image
@@ -36,13 +36,27 @@ class Retouch(BaseTransform):
 
 def _glare(image: np.ndarray) -> np.ndarray:
     """The sun or a haze, screened over the picture."""
-    rows, columns = np.ogrid[: image.shape[0], : image.shape[1]]
-    y, x = uniform(-0.2, 1.2, 2) * image.shape[:2]
-    radius = max(image.shape) * 10 ** uniform(-1.7, -0.2)
-    peak = min(uniform(0.05, 0.25) * max(image.shape) / radius, 2)
+    rows, columns = np.ogrid[0:1:128j, 0:1:128j]  # type: ignore[misc]
+    (y, x), radius = uniform(-0.2, 1.2, 2), 10 ** uniform(-1.7, -0.2)
+    peak = min(uniform(0.05, 0.25) / radius, 2)
     glow = peak / (1 + ((rows - y) ** 2 + (columns - x) ** 2) / radius**2)
-    light = (glow[..., None] * uniform(0.4, 1, 3)).clip(max=1)
-    return (image + (255 - image) * light).astype(np.uint8)
+    return ~_dimmed(~image, 1 - glow[..., None] * uniform(0.4, 1, 3))
+
+
+def _shade(image: np.ndarray) -> np.ndarray:
+    """Light that falls unevenly."""
+    cells = randint(2, 7)
+    return _dimmed(image, uniform(0.35, 1.6, (cells, cells, 1)) * uniform(0.85, 1.15, 3))
+
+
+def _dimmed(image: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    field = cv2.resize((255 * shares.clip(0, 1)).astype(np.uint8), image.shape[1::-1])
+    return cv2.multiply(image, field, scale=1 / 255)
+
+
+def _soften(image: np.ndarray) -> np.ndarray:
+    """As a small picture is when it is enlarged."""
+    return cv2.GaussianBlur(image, (0, 0), 0.4 + 2 * uniform() ** 3)
 
 
 def _caption(image: np.ndarray) -> np.ndarray:

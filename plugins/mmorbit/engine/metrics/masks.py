@@ -9,6 +9,7 @@ from mmengine.logging import MessageHub
 from mmorbit.compat.renamed import renamed
 from mmorbit.engine.metrics.boxes import ClasswiseCocoMetric
 from mmorbit.evaluation.outcomes import confusion_matrix, outcomes, pooled_rates
+from mmorbit.evaluation.pixels import pixel_ious
 from mmorbit.evaluation.scores import DEFAULT_THRESHOLD, best_threshold, evaluate, summarize
 
 MODEL_THRESHOLD = 'model_threshold'  # the message hub's entry for that of the loaded weights
@@ -21,7 +22,7 @@ class MaskF1Metric(ClasswiseCocoMetric):
 
     A match is the same class at mask IoU 0.5, and counts are pooled over the classes. `confusion`
     has the truth by row and detections by column, with the background last in both. `F1_small`,
-    `F1_medium` and `F1_large` are for those of COCO's sizes that occur.
+    `F1_medium` and `F1_large` are for those of COCO's sizes that occur. `IoU` is by pixel.
 
     Args:
         threshold: The least score that counts, unless `choose_threshold` is set. By default it is
@@ -50,6 +51,7 @@ class MaskF1Metric(ClasswiseCocoMetric):
         if threshold is None:
             hub = MessageHub.get_current_instance()
             threshold = hub.get_info(MODEL_THRESHOLD, DEFAULT_THRESHOLD)
+        metrics |= pixel_ious(masks, classes, threshold)
         results = outcomes(masks, threshold)
         for size, (low, high) in AREAS.items():
             if some := [one for one in results if low <= one.area < high]:

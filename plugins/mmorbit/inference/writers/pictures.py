@@ -34,7 +34,10 @@ class Overview:
         spare = (MIN_MARK - boxes[:, 2:] + boxes[:, :2]).clip(min=0) / 2
         labels = [classes.index(one.label) for one in found]
         captioned = found if len(found) <= MAX_CAPTIONS else []
-        captions = [f'{one.label} {one.score:.2f}' for one in captioned]
+        captions = [
+            f'{one.label} #{one.track}' if one.track else f'{one.label} {one.score:.2f}'
+            for one in captioned
+        ]
         outlined = found if self.zoom > 0.25 else []
         masks = (mask.within(self.scene.extent) for one in outlined if (mask := one.placed_mask))
         marks = boxes + np.hstack([-spare, spare])

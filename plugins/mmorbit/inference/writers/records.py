@@ -33,13 +33,14 @@ def _entry(found: Detection, scene: Scene) -> dict[str, Any]:
     shape = (scene.height, scene.width)
     entry = result_of(found.box, found.score, shape, found.placed_mask, found.corners)
     entry['label'] = found.label
+    entry |= {'track': found.track} if found.track else {}
     if found.zone:
         entry |= {'zone': found.zone, 'shore_distance': found.shore_distance}
     for name, digits in DIGITS.items():
         entry[name] = (value := getattr(found, name)) and round(value, digits)
     if found.footprint is not None:
         entry['geometry'] = geojson_of(found.footprint)
-    if found.mask is not None:  # with few enough corners for a person to drag
+    if found.mask is not None and not found.track:  # with few enough corners for a person to drag
         entry['outline'] = [ring.tolist() for ring in rings_of_shape(found.shape.simplify(0.75))]
     return entry
 

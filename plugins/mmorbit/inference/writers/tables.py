@@ -14,6 +14,7 @@ TABLES = JSON, CSV, GEOJSON, INPUTS, SCENES = (
 )  # fmt: skip
 MEASURES = ('score', 'latitude', 'longitude', 'length', 'width')
 COLUMNS = ('id', 'scene', 'acquired', 'class', *MEASURES, 'unit', 'axis', 'x', 'y')
+CLIP_COLUMNS = ('frame', 'track')
 UNDETECTED = 'undetected.csv'
 IDENTITY = ('mmsi', 'name', 'type', 'ais_length')
 SEA_COLUMNS = (
@@ -46,11 +47,12 @@ class Tables(NamedTuple):
 
 def write_tables(out: OutputFolder, records: Sequence[Record], at_sea: bool) -> Tables:
     pairs = [(record, entry) for record in records for entry in record['detections']]
-    keys = ('label', 'score', 'bbox', 'corners', 'segmentation')
+    keys = ('file', *CLIP_COLUMNS, 'label', 'score', 'bbox', 'corners', 'segmentation')
     listed = [{'file': r['file'], **{key: e[key] for key in keys if key in e}} for r, e in pairs]
     out.write_json(out.path / JSON, listed)
 
-    more = SEA_COLUMNS if at_sea else ()
+    more: tuple[str, ...] = SEA_COLUMNS if at_sea else ()
+    more += CLIP_COLUMNS if any('frames' in record for record in records) else ()
     rows = [
         _row(number, record, entry) | {name: entry.get(name) for name in more}
         for number, (record, entry) in enumerate(pairs, 1)
