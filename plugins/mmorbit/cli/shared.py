@@ -43,7 +43,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         action='append',
         metavar='FOLDER',
-        help='a labelled folder, or MSTAR; repeat it to join sets by class name',
+        help='a labelled folder, MSTAR or decisions.json; repeat it to join sets by class name',
     )
     add('--work-dir', help='folder for results (default: work_dirs/CONFIG)')
     add('--batch-size', type=int, metavar='N')

@@ -1,5 +1,6 @@
 """What stays put: by its return on other dates, or by a layer of known structures."""
 
+import csv
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
@@ -13,7 +14,7 @@ from mmorbit.io.georeference import WGS84, tangent_plane
 from mmorbit.io.plane import on_globe
 from mmorbit.io.vectors import Vectors, divided, read_vectors, reprojected
 from mmorbit.maritime import text_files
-from mmorbit.maritime.text_files import PLACE_NAMES, cells_of, number_in, printable
+from mmorbit.maritime.text_files import PLACE_NAMES, number_in, printable
 
 # Metres. The geoid's height moves a target along the range, so opposite ways at dawn and dusk.
 SAME_PASS, ANY_PASS = 60, 200
@@ -92,8 +93,9 @@ def _points_in(lines: Iterator[str]) -> Iterator[tuple[list[float], str]]:
     )
     if not (header := text_files.find_header(head, names, PLACE_NAMES)):
         raise ValueError('it has no header with longitude and latitude')
-    for number, line in enumerate(chain(head[header.line + 1 :], lines), header.line + 2):
-        cells = cells_of(line, header.delimiter) + [''] * len(header.names)
+    rows = csv.reader(chain(head[header.line + 1 :], lines), delimiter=header.delimiter)
+    for cells in rows:
+        cells, number = cells + [''] * len(header.names), header.line + 1 + rows.line_num
         told = {key: cells[column] for key, column in header.columns.items()}
         if ''.join(cells).strip():
             try:

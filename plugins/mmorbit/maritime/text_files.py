@@ -39,6 +39,7 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (
         OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error, zstd.ZstdError,
+        csv.Error,
     ) as error:  # fmt: skip
         raise MMOrbitError(f'Cannot read {path}: {str(error).rstrip(".")}.') from error
 

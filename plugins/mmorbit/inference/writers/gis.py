@@ -15,6 +15,8 @@ from mmorbit.output_folder import OutputFolder
 
 DRIVERS = {'gpkg': 'GPKG', 'kml': 'LIBKML'}
 RESERVED = {('.kml', 'id'): 'detection'}  # GDAL takes that name for the placemark's own
+# Google Earth shows a value as HTML, and libkml lets `]]>` end its CDATA.
+NO_MARKUP = {ord('<'): '\u2039', ord('>'): '\u203a'}
 TEXTS = (
     'scene',
     'acquired',
@@ -52,7 +54,7 @@ def write_layers(out: OutputFolder, path: Path, records: Sequence[Record], table
                 pyogrio.raw.write(
                     file,
                     shapely.to_wkb([shapely.geometry.shape(one) for one in shapes if one]),
-                    [_column(rows, name) for name in names],
+                    [_column(rows, name, path.suffix) for name in names],
                     [RESERVED.get((path.suffix, name), name) for name in names],
                     [np.array([row[name] is None for row in rows], bool) for name in names],
                     layer=layer,
@@ -65,10 +67,11 @@ def write_layers(out: OutputFolder, path: Path, records: Sequence[Record], table
         file.move(scratch)
 
 
-def _column(rows: list[Row], name: str) -> np.ndarray:
+def _column(rows: list[Row], name: str, suffix: str) -> np.ndarray:
     values: list[Any] = [row[name] for row in rows]
     if name in TEXTS:
-        return np.array([one and printable(one) for one in values], object)
+        replaced = NO_MARKUP if suffix == '.kml' else {}
+        return np.array([one and printable(one).translate(replaced) for one in values], object)
     kinds = set(map(type, values))
     kind = bool if bool in kinds else np.int32 if int in kinds and float not in kinds else float
     return np.array([one or 0 for one in values], kind)
