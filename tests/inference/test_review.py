@@ -57,7 +57,9 @@ def saved(page, path):
 def test_it_sorts_filters_and_shows_names_as_text(review, geotiff, sea, tmp_path):
     (east,), (north,) = transform(32731, 4326, [500_300], [5e6 - 230])
     ais = tmp_path / '<img src=x>.csv'
-    ais.write_text(f'mmsi,time,lon,lat,sog,name\n219000001,2024-06-30 05:30,{east},{north},0,{MARKUP}')
+    ais.write_text(
+        f'mmsi,time,lon,lat,sog,name\n219000001,2024-06-30 05:30,{east},{north},0,{MARKUP}'
+    )
     scene = geotiff(sea(SHIPS, (500, 700)), '<img src=x onerror=document.title=1>.tif')
     page = review(scene, ais=ais, time='2024-06-30 05:30')
     assert set(column(page, 'scene')) == {str(scene)} and MARKUP in column(page, 'name')
@@ -95,14 +97,19 @@ def test_decisions_become_targets_and_hard_negatives(review, geotiff, sea, tmp_p
     near, far = sorted(source_of(decisions, {}).index().images, key=lambda one: -len(one.targets))
     with open_product(near.file) as chip:
         inside = [(chip.read(tuple(map(int, one.box))), one.crowd) for one in near.targets]
-        assert [(one.sum(), crowd) for one, crowd in inside] == [(120 * 1300, False), (72 * 1100, True)]
+        assert [(one.sum(), crowd) for one, crowd in inside] == [
+            (120 * 1300, False),
+            (72 * 1100, True),
+        ]
         assert (chip.read() == 1200).sum() == 60
     with open_product(far.file) as chip:
         assert not far.targets and (chip.read() == 1000).sum() == 180
         assert chip.spacing == pytest.approx((10, 10), rel=0.01)
 
     (tmp_path / 'moved' / scene.name).unlink()
-    with pytest.raises(mmorbit.MMOrbitError, match=r'decisions\.json is of .*scene\.tif, which is gone'):
+    with pytest.raises(
+        mmorbit.MMOrbitError, match=r'decisions\.json is of .*scene\.tif, which is gone'
+    ):
         mmorbit.check(decisions)
 
 

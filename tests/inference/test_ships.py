@@ -39,7 +39,9 @@ def by_x(result, column='status'):
 def predict(model, tmp_path):
     def run(*scenes, **options):
         run.notes = []
-        return mmorbit.predict(model, scenes, out=tmp_path / 'out', warn=run.notes.append, **options)
+        return mmorbit.predict(
+            model, scenes, out=tmp_path / 'out', warn=run.notes.append, **options
+        )
 
     return run
 
@@ -50,7 +52,10 @@ def ais(tmp_path):
 
     def write(places=((30, 23), (250, 50)), time='2024-06-30T05:31:00'):
         with (path := tmp_path / 'ais.csv').open('w', newline='') as file:
-            rows = [(219000001 + n, time, *world(*one), 0, 0, NAME, 80, 190) for n, one in enumerate(places)]
+            rows = [
+                (219000001 + n, time, *world(*one), 0, 0, NAME, 80, 190)
+                for n, one in enumerate(places)
+            ]
             head = ('mmsi', 'time', 'lon', 'lat', 'sog', 'cog', 'name', 'type', 'length')
             csv.writer(file).writerows([head, *rows])
         return path
@@ -63,7 +68,9 @@ def scene(geotiff, sea):
     return geotiff(sea(SHIPS), 'pass_20240630T053000.tif')
 
 
-def test_the_command_lists_silent_and_undetected_ships(model, network, scene, ais, tmp_path, capsys):
+def test_the_command_lists_silent_and_undetected_ships(
+    model, network, scene, ais, tmp_path, capsys
+):
     command = ['predict', str(model), str(scene), '--out', str(out := tmp_path / 'out')]
     assert main(command) == 0
     network.shapes.clear()
@@ -72,12 +79,18 @@ def test_the_command_lists_silent_and_undetected_ships(model, network, scene, ai
     first, *others = sorted(table(out / 'detections.csv'), key=lambda row: float(row['x']))
     assert [first[key] for key in ('mmsi', 'name', 'type')] == ['219000001', f"'{NAME}", 'Tanker']
     assert float(first['distance']) < 5 and float(first['confidence']) > 0.99
-    assert [(row['mmsi'], row['status'], row['zone']) for row in others] == [('', 'silent', 'sea')] * 2
+    assert [(row['mmsi'], row['status'], row['zone']) for row in others] == [
+        ('', 'silent', 'sea')
+    ] * 2
     (missed,), (summary,) = table(out / 'undetected.csv'), table(out / 'scenes.csv')
-    assert [float(missed[key]) for key in ('longitude', 'latitude')] == pytest.approx(world(250, 50))
+    assert [float(missed[key]) for key in ('longitude', 'latitude')] == pytest.approx(
+        world(250, 50)
+    )
     assert [summary[key] for key in ('detections', 'silent', 'undetected')] == ['3', '2', '1']
     assert float(summary['searched_km2']) == pytest.approx(12, rel=0.01)
-    assert shapely.from_wkt(summary['footprint']).bounds == pytest.approx((*world(0, 300), *world(400, 0)), abs=1e-4)
+    assert shapely.from_wkt(summary['footprint']).bounds == pytest.approx(
+        (*world(0, 300), *world(400, 0)), abs=1e-4
+    )
 
     texts = [one.text for one in ElementTree.parse(out / 'detections.kml').iter()]
     assert '=\u2039b\u203a&]]\u203a"Ø' in texts
@@ -89,11 +102,16 @@ def test_the_command_lists_silent_and_undetected_ships(model, network, scene, ai
         assert [len(layer[2]) for layer in layers.values()] == [3, 1, 1]
         meta, _, shapes, columns = layers['detections']
         told = dict(zip(meta['fields'], columns, strict=True))
-        assert shapely.contains_xy(shapely.from_wkb(shapes), told['longitude'], told['latitude']).all()
+        assert shapely.contains_xy(
+            shapely.from_wkb(shapes), told['longitude'], told['latitude']
+        ).all()
         assert set(told['mmsi']) == {'219000001', None}
 
     assert main(command) == 0
-    assert not (out / 'undetected.csv').exists() and b'219000001' not in (out / 'detections.kml').read_bytes()
+    assert (
+        not (out / 'undetected.csv').exists()
+        and b'219000001' not in (out / 'detections.kml').read_bytes()
+    )
 
 
 @pytest.mark.parametrize(
@@ -132,7 +150,13 @@ def test_an_empty_sea_still_lists_its_undetected_ships(predict, geotiff, sea, ai
 
 def test_what_stays_put_on_most_dates_is_fixed(predict, geotiff, sea):
     """The second ship's place is taken twice in four passes, and twice in one day is no return."""
-    dates = {'0606T05': SHIPS[:2], '0618T05': SHIPS[:2], '0630T05': SHIPS[::2], '0630T17': SHIPS[::2], '0712T05': SHIPS[:1]}
+    dates = {
+        '0606T05': SHIPS[:2],
+        '0618T05': SHIPS[:2],
+        '0630T05': SHIPS[::2],
+        '0630T17': SHIPS[::2],
+        '0712T05': SHIPS[:1],
+    }
     scenes = [geotiff(sea(ships), f'a_2024{date}3000.tif') for date, ships in dates.items()]
     result = predict(*scenes)
     assert by_x(result) == ['fixed'] * 5 + ['unknown'] * 4
@@ -150,9 +174,14 @@ def test_a_date_that_did_not_search_a_place_does_not_count(predict, geotiff, sea
 @pytest.mark.parametrize('name', ['known.geojson', 'known.csv'])
 def test_known_structures_are_not_silent_ships(predict, scene, ais, tmp_path, name):
     east, north = world(160, 110)
-    point = {'geometry': {'type': 'Point', 'coordinates': (east, north)}, 'properties': {'Name': 'A1'}}
+    point = {
+        'geometry': {'type': 'Point', 'coordinates': (east, north)},
+        'properties': {'Name': 'A1'},
+    }
     content = json.dumps({'features': [point, {'type': 'Feature', 'geometry': None}]})
-    (tmp_path / name).write_text(content if 'json' in name else f'\ufeffLat;Lon;NAME\r\n{north};{east};A1\r\n')
+    (tmp_path / name).write_text(
+        content if 'json' in name else f'\ufeffLat;Lon;NAME\r\n{north};{east};A1\r\n'
+    )
     result = predict(scene, ais=ais(), structures=tmp_path / name)
     assert by_x(result) == ['broadcasting', 'fixed', 'silent']
     assert by_x(result, 'structure') == [None, 'A1', None]
@@ -165,7 +194,10 @@ def test_a_faint_copy_along_the_track_is_a_ghost(predict, sea, tmp_path):
     pixels[600:606, 100:110] = 20_000
     rows = predict(write_product(tmp_path, Swath(), pixels)[0]).detections
     assert len(rows) == 5
-    assert sorted((row['x'], row['y']) for row in rows if row['status'] == 'ghost') == [(105, 95), (105, 1111)]
+    assert sorted((row['x'], row['y']) for row in rows if row['status'] == 'ghost') == [
+        (105, 95),
+        (105, 1111),
+    ]
 
 
 def test_land_is_neither_searched_nor_kept(predict, network, geotiff, sea, tmp_path):
@@ -185,7 +217,11 @@ def test_land_is_neither_searched_nor_kept(predict, network, geotiff, sea, tmp_p
     assert summary['searched_km2'] + summary['land_km2'] == pytest.approx(38.4, rel=0.01)
 
     preprocess = Preprocess(Rule(), (128, 128), window=128, spacing=10)
-    write_model(tmp_path / 'both.safetensors', ModelDescription(['ship', 'aircraft'], {}, preprocess, 0.3), {})
+    write_model(
+        tmp_path / 'both.safetensors',
+        ModelDescription(['ship', 'aircraft'], {}, preprocess, 0.3),
+        {},
+    )
     assert len(mmorbit.Detector(tmp_path / 'both.safetensors')(scene)) == 4
 
 

@@ -23,7 +23,8 @@ DANISH = (
     '# Timestamp,Type of mobile,MMSI,Latitude,Longitude,Navigational status,ROT,SOG,COG,Heading,'
     'IMO,Callsign,Name,Ship type,Cargo type,Width,Length\n'
     '01/02/2024 12:00:05,Class A,219000001,56.5,7.25,Moored,,10.0,45.5,44,Unknown,,,Undefined,,,\n'
-    '01/02/2024 12:00:05,Class A,219000001,56.5,7.25,Moored,,10.0,45.5,44,,,"NORD, II",Cargo,,9,120\n'
+    '01/02/2024 12:00:05,Class A,219000001,56.5,7.25,Moored,,10.0,45.5,44,,,"NORD, II",'
+    'Cargo,,9,120\n'
     '01/02/2024 12:00:06,Base Station,2190064,56.1,7.1,Unknown value,,,,,Unknown,,,Undefined,,,\n'
     '01/02/2024 12:00:07,AtoN,992191001,56.2,7.2,Unknown value,,,,,Unknown,,BUOY,Undefined,,,\n'
 )
@@ -33,7 +34,9 @@ VOYAGE = dict(type=5, mmsi=219000001, shipname='NORD, II', ship_type=70, to_bow=
 
 def nmea(form, later='{}'):
     """`later` is the form of a message's second sentence."""
-    (position,), (first, second) = (encode_dict(one, sentence_type='VDM') for one in (POSITION, VOYAGE))
+    (position,), (first, second) = (
+        encode_dict(one, sentence_type='VDM') for one in (POSITION, VOYAGE)
+    )
     return '\n'.join([form.format(position), form.format(first), later.format(second), ''])
 
 
@@ -43,7 +46,7 @@ def tagged(text):
 
 LAYOUTS = {
     'us': US,
-    'us since 2025': 'mmsi,base_date_time,longitude,latitude,sog,cog,vessel_name,vessel_type,length\n'
+    'newer us': 'mmsi,base_date_time,longitude,latitude,sog,cog,vessel_name,vessel_type,length\n'
     '219000001,2024-02-01 12:00:05,7.25,56.5,10,45.5,"NORD, II",70,120',
     'danish': DANISH,
     'danish without a header': '01/02/2024 12:00:05;Class A;219000001;56,5;7,25;Moored;0,0;10,0;'
@@ -82,7 +85,9 @@ def test_each_layout_gives_the_same_report(tmp_path, layout, encoding, newline):
 @pytest.mark.parametrize('layout', ['us', 'tag blocks'])
 def test_packed_files_are_read_as_they_lie(tmp_path, layout):
     for suffix, module in (('gz', gzip), ('zst', zstd)):
-        (path := tmp_path / f'a.csv.{suffix}').write_bytes(module.compress(LAYOUTS[layout].encode()))
+        (path := tmp_path / f'a.csv.{suffix}').write_bytes(
+            module.compress(LAYOUTS[layout].encode())
+        )
         assert_is_the_one_report(path)
     with zipfile.ZipFile(path := tmp_path / 'a.ZIP', 'w', zipfile.ZIP_DEFLATED) as archive:
         archive.writestr('readme.txt', 'One day of AIS')
@@ -105,7 +110,10 @@ def test_bad_rows_and_missing_values_are_counted(tmp_path):
     reports, note = read(path)
     assert reports.table()['mmsi'].tolist() == [3, 219000001] and reports.ships[3] == Ship()
     assert np.isnan(reports.table()[['speed', 'course']][0].tolist()).all()
-    assert '5 bad row(s) skipped; 1 row(s) skipped whose position' in note and '; 1 row(s) used' in note
+    assert (
+        '5 bad row(s) skipped; 1 row(s) skipped whose position' in note
+        and '; 1 row(s) used' in note
+    )
 
 
 def test_broken_sentences_are_counted(tmp_path):

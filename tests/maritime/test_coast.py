@@ -81,4 +81,6 @@ def test_a_small_scene_measures_as_a_large_one_does(place):
     points = shapely.points(ground(large.place, places))
     rings = shapely.get_rings(np.r_[large.land, large.lakes, large.islands])
     for one, point in zip(places.tolist(), points, strict=True):
-        assert abs(zone_at(*one)[1]) == pytest.approx(shapely.distance(rings, point).min(), rel=0.02)
+        assert abs(zone_at(*one)[1]) == pytest.approx(
+            shapely.distance(rings, point).min(), rel=0.02
+        )

@@ -49,7 +49,9 @@ def test_a_wrong_clock_calls_no_ship_silent(tmp_path):
 
 def at_rest(points):
     count = len(points)
-    return Tracks(np.arange(count), np.array(points, float), np.zeros((count, 2)), *np.zeros((3, count)))
+    return Tracks(
+        np.arange(count), np.array(points, float), np.zeros((count, 2)), *np.zeros((3, count))
+    )
 
 
 def test_length_tells_neighbours_apart_and_a_tie_has_no_confidence():
@@ -67,7 +69,9 @@ def test_the_orbit_gives_a_mapped_scene_the_heading_of_a_real_product(real_data,
         longitude, latitude = product.georeference.to_world(product.georeference.centre)[0]
     hour = ((18 if true.along[1] > 0 else 6) - round(longitude / 15)) % 24
     grid = rasterio.Affine(1e-4, 0, longitude, 0, -1e-4, latitude)
-    path = geotiff(np.ones((9, 9), 'u2'), f'S1A_IW_20200102T{hour:02}0000.tif', crs=4326, transform=grid)
+    path = geotiff(
+        np.ones((9, 9), 'u2'), f'S1A_IW_20200102T{hour:02}0000.tif', crs=4326, transform=grid
+    )
     with open_product(path) as product:
         found = viewing_of(product, path.name)
     assert np.r_[found.along, found.away] == pytest.approx(np.r_[true.along, true.away], abs=0.015)

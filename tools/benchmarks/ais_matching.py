@@ -33,7 +33,9 @@ def ours(traffic: Traffic, swath: Swath, folder: Path, geometry: bool = True) ->
     record['viewing'] = asdict(viewing) if geometry else None
     record['detections'] = [
         {'longitude': east, 'latitude': north, 'length': length}
-        for (east, north), length in zip(swath.degrees(traffic.points), traffic.lengths, strict=True)
+        for (east, north), length in zip(
+            swath.degrees(traffic.points), traffic.lengths, strict=True
+        )
     ]
     Identifier([ais], None, None)([record])
     return record['detections']
@@ -92,9 +94,13 @@ def main() -> None:
     for title, parts in given.items():
         told = shares(np.concatenate(parts), true)
         print(f'{title}:', ', '.join(f'{name} {share:.2%}' for name, share in told.items()))
-    right, bins = np.concatenate(given['mmorbit']) == true, np.digitize(confidences, (0.6, 0.9, 0.99))
+    right, bins = (
+        np.concatenate(given['mmorbit']) == true,
+        np.digitize(confidences, (0.6, 0.9, 0.99)),
+    )
     for number, title in enumerate(('under 0.6', '0.6 to 0.9', '0.9 to 0.99', 'over 0.99')):
-        print(f'confidence {title}: {right[bins == number].mean():.1%} of {(bins == number).sum()} right')
+        some = right[bins == number]
+        print(f'confidence {title}: {some.mean():.1%} of {len(some)} right')
 
 
 if __name__ == '__main__':

@@ -23,8 +23,15 @@ def write_product(
 ) -> tuple[Path, Path]:
     """The product, and its image: `pixels` from the swath's corner, or else a whole blank one."""
     height, width = (SIZE[::-1] / spacing).astype(int).tolist() if pixels is None else pixels.shape
-    grid = np.dstack(np.meshgrid(np.linspace(0, width, 21), np.linspace(0, height, 10))).reshape(-1, 2)
-    rows = np.c_[grid, swath.degrees(grid * spacing), np.zeros(len(grid)), swath.incidence(grid[:, 0] * spacing)]
+    grid = np.dstack(np.meshgrid(np.linspace(0, width, 21), np.linspace(0, height, 10))).reshape(
+        -1, 2
+    )
+    rows = np.c_[
+        grid,
+        swath.degrees(grid * spacing),
+        np.zeros(len(grid)),
+        swath.incidence(grid[:, 0] * spacing),
+    ]
     product, stem = folder / NAME.format(date), STEM.format(date)
     for name in ('annotation', 'measurement'):
         (product / name).mkdir(parents=True)
@@ -33,7 +40,9 @@ def write_product(
     (product / f'annotation/{stem}.xml').write_text(f'<product>{points}</product>')
     gcps = [GroundControlPoint(line, pixel, *place) for pixel, line, *place, _ in rows.tolist()]
     image, place = product / f'measurement/{stem}.tiff', {'crs': 'EPSG:4326', 'gcps': gcps}
-    with rasterio.open(image, 'w', 'GTiff', width, height, 1, dtype='uint16', sparse_ok=True, **place) as file:
+    with rasterio.open(
+        image, 'w', 'GTiff', width, height, 1, dtype='uint16', sparse_ok=True, **place
+    ) as file:
         if pixels is not None:
             file.write(pixels, 1)
     return product, image

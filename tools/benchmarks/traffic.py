@@ -57,8 +57,10 @@ def simulate(seed: int, swath: Swath, count: int = 800, size: np.ndarray = SIZE)
     mmsis = np.where(silent, 0, 219_000_000 + np.arange(count))
     rows = [
         row
-        for ship in np.flatnonzero(~silent)
-        for row in _reports(rng, swath, mmsis[ship], lengths[ship], paths[ship], velocities[ship])
+        for ship in np.flatnonzero(~silent).tolist()
+        for row in _reports(
+            rng, swath, mmsis.item(ship), lengths[ship], paths[ship], velocities[ship]
+        )
     ]
     imaged = np.array([_imaged(path) for path in paths])
     # The geoid's height moves all along the range; the rest is the detector's error.
@@ -115,7 +117,7 @@ def _reports(
     path: np.ndarray,
     velocities: np.ndarray,
 ) -> list[str]:
-    """Every 10 to 180 s, less 30% that are lost. A third of the ships go quiet for 5 to 20 minutes."""
+    """Every 10 to 180 s, and 30% are lost. A third of the ships go quiet for 5 to 20 minutes."""
     step = rng.choice([10, 60, 180], p=(0.2, 0.5, 0.3))
     times = np.arange(rng.integers(step), len(path), step)
     quiet = rng.uniform(300, 1200) * (rng.random() < 1 / 3)

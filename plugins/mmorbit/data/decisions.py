@@ -19,6 +19,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.io.georeference import Georeference, on_grid, tangent_plane
 from mmorbit.io.product import ArrayProduct, Product
 from mmorbit.io.readers import open_product
+from mmorbit.io.readers.dual_pol import open_dual_pol
 from mmorbit.io.saving import save_as_tiff
 from mmorbit.ops.cropping import widened, window_over
 from mmorbit.storage import cached_folder, digest, fingerprint
@@ -76,7 +77,7 @@ def _chips(scene: dict[str, Any], file: Path, stem: Path) -> Iterator[LabelledIm
     boxes = np.array([one['bbox'] for one in found], float)
     boxes[:, 2:] += boxes[:, :2]
     waiting, shapes = np.array(list(map(_is_decided, found))), shapely.box(*boxes.T)
-    with open_product(file, scene['band']) as product:
+    with open_product(file, scene['band']) if scene['band'] else open_dual_pol(file) as product:
         if (product.width, product.height) != (scene['width'], scene['height']):
             raise ValueError(f'is of another scene than {file} now holds. Predict and review again')
         extent = (0, 0, product.width, product.height)

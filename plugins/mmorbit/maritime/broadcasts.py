@@ -105,7 +105,10 @@ def match_scene(record: Record, reports: Reports, table: np.ndarray) -> list[str
             'time, which are not called silent.'
         )
     if spared := (in_frame & ~searched & ~found).sum():
-        notes.append(f'has {spared} broadcasting ship(s) where it was not searched. If that is a canal, add --keep-land.')
+        notes.append(
+            f'has {spared} broadcasting ship(s) where it was not searched. If that is a canal, '
+            'add --keep-land.'
+        )
     if not viewing:
         notes.append('is not known as Sentinel-1, so the shift of moving ships was fitted to AIS.')
     return notes
