@@ -7,6 +7,7 @@ import pyogrio.raw
 import pytest
 import shapely
 from defusedxml import ElementTree
+from PIL import Image
 from rasterio import Affine
 from rasterio.warp import transform
 from sentinel1_product import write_product
@@ -229,3 +230,39 @@ def test_a_scene_that_is_all_land_says_so(model, geotiff, sea):
     scene = geotiff(sea(SHIPS), crs=32632, transform=Affine(10, 0, 6e5, 0, -10, 2.65e6))
     with pytest.warns(UserWarning, match='is all land.*--keep-land'):
         assert not mmorbit.Detector(model)(scene)
+
+
+def test_scenes_with_nothing_to_search_or_no_map_stop_no_other(
+    predict, geotiff, sea, scene, ais, tmp_path
+):
+    Image.fromarray(sea(SHIPS)).save(picture := tmp_path / 'picture.png')
+    blank = geotiff(0 * sea(), 'blank_20240630T053100.tif')
+    earlier = geotiff(sea(), 'empty_20240618T053000.tif')
+    (known := tmp_path / 'known.csv').write_text('lon,lat\n20,20')
+    result = predict(
+        blank, earlier, picture, scene, ais=ais(), structures=known, format=['gpkg', 'kml']
+    )
+    assert [(row['detections'], row['silent']) for row in result.scenes] == [
+        (0, 0),
+        (0, 0),
+        (3, 0),
+        (3, 2),
+    ]
+    assert any('picture.png is not georeferenced' in note for note in predict.notes)
+    assert not predict(blank, earlier, ais=ais()).detections
+
+
+def test_the_antimeridian_parts_nothing(predict, geotiff, sea, tmp_path):
+    grid = Affine(1e-4, 0, 179.99, 0, -1e-4, 10)
+    scenes = [
+        geotiff(sea(SHIPS[n:]), f'a_2024060{n + 1}T053000.tif', crs=4326, transform=grid)
+        for n in (0, 2)
+    ]
+    (ais := tmp_path / 'a.csv').write_text(
+        'mmsi,time,lon,lat,sog\n5,2024-06-01 05:30,-179.9947,9.9895,0'
+    )
+    (known := tmp_path / 'known.csv').write_text('lon,lat\n179.993,9.9977')
+    result = predict(*scenes, ais=ais, structures=known, format='gpkg')
+    assert by_x(result) == ['fixed', 'broadcasting', 'fixed', 'fixed']
+    shapes = shapely.from_wkb(pyogrio.raw.read(tmp_path / 'out/detections.gpkg', 'scenes')[2])
+    assert shapely.area(shapes) == pytest.approx(0.04 * 0.03)

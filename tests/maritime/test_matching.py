@@ -47,6 +47,16 @@ def test_a_wrong_clock_calls_no_ship_silent(tmp_path):
     assert statuses == {'broadcasting', 'unknown'}  # those at anchor still match
 
 
+def test_positions_alone_will_do_even_if_some_are_garbled(tmp_path):
+    traffic = simulate(202, Swath(), 300)
+    rows = [row.split(',')[:4] for row in traffic.rows]
+    for row in rows[1::30]:
+        row[2] = str(float(row[2]) + 0.6)
+    traffic.rows[:] = map(','.join, rows)
+    scores = shares(mmsis_of(ours(traffic, Swath(), tmp_path)), traffic.mmsis)
+    assert min(scores.values()) > 0.9
+
+
 def at_rest(points):
     count = len(points)
     return Tracks(

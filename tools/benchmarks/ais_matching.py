@@ -94,10 +94,8 @@ def main() -> None:
     for title, parts in given.items():
         told = shares(np.concatenate(parts), true)
         print(f'{title}:', ', '.join(f'{name} {share:.2%}' for name, share in told.items()))
-    right, bins = (
-        np.concatenate(given['mmorbit']) == true,
-        np.digitize(confidences, (0.6, 0.9, 0.99)),
-    )
+    right = np.concatenate(given['mmorbit']) == true
+    bins = np.digitize(confidences, (0.6, 0.9, 0.99))
     for number, title in enumerate(('under 0.6', '0.6 to 0.9', '0.9 to 0.99', 'over 0.99')):
         some = right[bins == number]
         print(f'confidence {title}: {some.mean():.1%} of {len(some)} right')

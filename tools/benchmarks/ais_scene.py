@@ -78,10 +78,8 @@ def write_day(path: Path, traffic: Traffic, count: int) -> None:
         file.write(HEADER)
         file.writelines(ROW.format(*row.split(',')) for row in traffic.rows[1:])
         for second, size in enumerate(np.diff(np.linspace(0, others, 86_401, dtype=int))):
-            stamp, ships = (
-                str(midnight + np.timedelta64(second, 's')),
-                rng.integers(OTHER_SHIPS, size=size),
-            )
+            stamp = str(midnight + np.timedelta64(second, 's'))
+            ships = rng.integers(OTHER_SHIPS, size=size)
             places = (moorings[ships] + rng.normal(0, 1e-4, (size, 2))).round(5).tolist()
             file.writelines(
                 ROW.format(366_000_000 + ship, stamp, *place, 0.0, 123.4, 12)

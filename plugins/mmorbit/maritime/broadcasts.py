@@ -69,10 +69,8 @@ def match_scene(record: Record, reports: Reports, table: np.ndarray) -> list[str
             'ais_length': known.length,
         }
 
-    speeds, degrees = (
-        np.hypot(*tracks.velocities.T),
-        projected(tracks.points, plane, WGS84).round(6),
-    )
+    speeds = np.hypot(*tracks.velocities.T)
+    degrees = projected(tracks.points, plane, WGS84).round(6)
     record['undetected'] = [
         described(ship)
         | dict(zip(('longitude', 'latitude'), degrees[ship].tolist(), strict=True))

@@ -87,10 +87,8 @@ def _table_of_points(path: Path) -> Vectors:
 
 
 def _points_in(lines: Iterator[str]) -> Iterator[tuple[list[float], str]]:
-    head, names = (
-        list(islice(lines, text_files.HEAD_LINES)),
-        PLACE_NAMES | {'name': ('name', 'label')},
-    )
+    head = list(islice(lines, text_files.HEAD_LINES))
+    names = PLACE_NAMES | {'name': ('name', 'label')}
     if not (header := text_files.find_header(head, names, PLACE_NAMES)):
         raise ValueError('it has no header with longitude and latitude')
     rows = csv.reader(chain(head[header.line + 1 :], lines), delimiter=header.delimiter)

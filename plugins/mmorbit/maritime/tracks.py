@@ -46,47 +46,49 @@ def tracks_at(reports: np.ndarray, time: float, plane: Any, viewing: Viewing | N
 
 def _state(times: np.ndarray, points: np.ndarray, velocities: np.ndarray) -> tuple[Any, ...]:
     """At time 0: on the cubic between the reports either side, or by dead reckoning from one."""
-    apart = np.linalg.norm(points[:, None] - points[:: len(points) // 8 + 1], axis=2)
-    possible = apart < 200 + MAX_SPEED * abs(times[:, None] - times[:: len(points) // 8 + 1])
-    # A garbled position, or a second ship with the same number, is out of reach of the rest.
-    sound = possible.sum(axis=1) > possible.sum(axis=1).max() / 2
+    sound = _within_reach(times, points)
     times, points, velocities = times[sound], points[sound], velocities[sound]
     after, nearest = np.searchsorted(times, 0), abs(times).argmin()
-    errors = np.where(np.isnan(velocities[:, 0]), 4 * SPEED_ERROR, SPEED_ERROR)
-    if np.isnan(velocities).any():
-        wide = [
-            np.interp(times + step, times, one) for step in (60, -60) for one in (*points.T, times)
-        ]
-        ahead, behind = np.reshape(wide, (2, 3, -1)).mT
-        course_made = (ahead - behind)[:, :2] / (ahead - behind)[:, 2:].clip(1)
-        velocities = np.where(np.isnan(velocities), course_made, velocities)
-        errors = errors if np.ptp(times) > 5 else np.full(len(times), UNKNOWN_SPEED)
-    ends = [after - 1, after] if 0 < after < len(times) else [nearest]
-    wandering = WANDERING_AT_REST + WANDERING * (velocities[ends] ** 2).sum(axis=1).max()
-    age, error = abs(times[nearest]), errors[nearest]
-    if ends[1:]:
-        span = np.ptp(times[ends])
+    age, error = abs(times[nearest]), SPEED_ERROR
+    if np.isnan(velocities[nearest, 0]):
+        error = 4 * SPEED_ERROR if np.ptp(times) > 5 else UNKNOWN_SPEED
+    if (untold := np.isnan(velocities)).any():
+        velocities = np.where(untold, _made_good(times, points), velocities)
+    if 0 < after < len(times):
+        span, ends = times[after] - times[after - 1], velocities[after - 1 : after + 1]
         share, chord = -times[after - 1] / span, (points[after] - points[after - 1]) / span
-        first, last = velocities[ends]
-        rest = 1 - share
+        (first, last), rest = ends, 1 - share
         bend = (first - chord) * rest - (last - chord) * share
         point = points[after - 1] + span * share * (chord + rest * bend)
         # Between close reports, the rounding of their times would show in the cubic's slope.
         slack = (chord - (first + last) / 2) * span**2 / (span**2 + 60**2)
         velocity = rest * first + share * last + 6 * share * rest * slack
-        lever = span * share * rest
-        return (
-            point,
-            velocity,
-            wandering * lever**3 / 3 + (error * lever) ** 2,
-            wandering * lever / 2 + error**2,
-            age,
-        )
-    point, velocity = points[nearest] - times[nearest] * velocities[nearest], velocities[nearest]
+        unseen = span * share * rest
+    else:
+        (velocity,) = ends = velocities[[nearest]]
+        point, unseen = points[nearest] - times[nearest] * velocity, age
+    wandered = unseen * (WANDERING_AT_REST + WANDERING * (ends**2).sum(axis=1).max())
     return (
         point,
         velocity,
-        wandering * age**3 / 3 + (error * age) ** 2,
-        wandering * age + error**2,
+        (wandered / 3 + error**2) * unseen**2,
+        wandered / len(ends) + error**2,
         age,
     )
+
+
+def _within_reach(times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Of most others. A garbled position is not, nor a second ship with the same number."""
+    some = slice(None, None, len(times) // 8 + 1)
+    apart = np.linalg.norm(points[:, None] - points[some], axis=2)
+    reached = (apart < 200 + MAX_SPEED * abs(times[:, None] - times[some])).sum(axis=1)
+    return reached > reached.max() / 2
+
+
+def _made_good(times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Velocities from the positions a minute either side."""
+    ahead, behind = (
+        np.transpose([np.interp(times + step, times, one) for one in (*points.T, times)])
+        for step in (60, -60)
+    )
+    return (ahead - behind)[:, :2] / (ahead - behind)[:, 2:].clip(1)
