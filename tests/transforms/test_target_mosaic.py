@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image
 from scipy import ndimage
 
@@ -10,6 +11,7 @@ from mmorbit.datasets import FolderDataset
 from mmorbit.datasets.sampler import Draw
 from mmorbit.errors import MMOrbitError
 from mmorbit.ops.hard_negatives import find_hard_negatives
+from mmorbit.structures import Instances
 from mmorbit.synthetic.sensors import as_another_sensor
 from mmorbit.synthetic.terrain import terrain
 from mmorbit.transforms import originals, target_mosaic
@@ -181,3 +183,18 @@ def test_a_harbour_takes_a_mosaics_place_and_its_land_from_the_negatives(
     assert set(np.concatenate([labels for *_, labels in samples])) == {0}
     real = [land for land in lands if land is not None]
     assert 0 < len(real) < len(lands) and all(land.max() < 1.1 for land in real)
+
+
+def test_rotated_tiles_favour_targets_with_bright_surroundings():
+    grey, boxes = (
+        np.full((100, 200), 36, np.uint8),
+        np.array([(20, 40, 50, 50), (140, 40, 170, 50)]),
+    )
+    grey[40:50, 20:50] = grey[40:, 120:] = 150
+    ships = Instances(boxes, np.zeros(2, int), outlines=shapely.box(*boxes.T))
+    original = originals.Original(grey, ships, np.zeros((0, 3)))
+    assert original.crowding == pytest.approx([0, 0.58], abs=0.01)
+    np.random.seed(0)
+    mosaic = target_mosaic.TargetMosaic(rotated=True, zoom=(1, 1), aug_prob=(0, 0))
+    pieces = [mosaic._on_crowded_target([original]) for _ in range(200)]
+    assert np.mean([abs(one.focus[0, 0]) > 100 for one in pieces]) == pytest.approx(0.87, abs=0.07)

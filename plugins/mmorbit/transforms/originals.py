@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -10,11 +11,14 @@ import numpy as np
 import shapely
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.radiometry import to_log_grey
+from mmorbit.ops.cropping import widened
 from mmorbit.ops.hard_negatives import find_hard_negatives
 from mmorbit.structures import Instances
 from mmorbit.transforms.moving import boxed_shapes
 
 MAX_BYTES = 2**30
+SURROUNDINGS, BRIGHT = 12, to_log_grey(np.array([3]))  # pixels, and over the clutter
 WINDOWS = 8  # kept for each of a large scene's samples
 
 
@@ -23,6 +27,16 @@ class Original:
     grey: np.ndarray
     targets: Instances
     hard_negatives: np.ndarray
+
+    @cached_property
+    def crowding(self) -> np.ndarray:
+        """The share of what is around each target's box that is bright: land, or other ships."""
+        frame, shares = (0, 0, *self.grey.shape[::-1]), []
+        for box in self.targets.boxes:
+            windows = (widened(box, margin, frame) for margin in (0, SURROUNDINGS))
+            own, whole = (self.grey[y1:y2, x1:x2] > BRIGHT for x1, y1, x2, y2 in windows)
+            shares.append((whole.sum() - own.sum()) / max(whole.size - own.size, 1))
+        return np.array(shares)
 
 
 class Originals:

@@ -39,6 +39,7 @@ MAX_STRETCH = 1.08  # about what other depression angles do
 TERRAIN_SIDES = (80, 200)
 REAL_LAND_PROB, ONLY_LAND_PROB = 0.4, 0.08  # of the harbours; the second is part of the first
 NEGATIVE_SIDES, NEGATIVE_MARGIN = (48, 256), 12
+CROWDED_IMAGES, CROWDED_PREFERENCE = 4, 10  # a target's odds grow by this times its crowding
 NEGATIVE_IMAGES, NEGATIVE_PREFERENCE = 3, 2  # odds go by this power of a negative's contrast
 
 
@@ -168,14 +169,25 @@ class TargetMosaic(BaseTransform):
             return Piece(size, None, np.eye(2, 3), np.zeros((2, 2)))
         if chance < self.terrain_prob + self.hard_negative_prob:
             return self._on_hard_negative([draw() for _ in range(NEGATIVE_IMAGES)])
+        if self.rotated:
+            return self._on_crowded_target([draw() for _ in range(CROWDED_IMAGES)])
         one, other = draw(), draw()  # images with many targets get more turns
         first, second = (max(len(original.targets), 1) for original in (one, other))
         return self._on_target(one if np.random.random() * (first + second) < first else other)
 
-    def _on_target(self, original: Original) -> Piece:
+    def _on_crowded_target(self, originals: list[Original]) -> Piece:
+        """Moored ships are what rotated boxes are for, and are few."""
+        choices = [(one, number) for one in originals for number in range(len(one.targets))]
+        if not choices:
+            return self._on_hard_negative(originals)
+        odds = 1 + CROWDED_PREFERENCE * np.concatenate([one.crowding for one in originals])
+        return self._on_target(*choices[np.random.choice(len(odds), p=odds / odds.sum())])
+
+    def _on_target(self, original: Original, number: int | None = None) -> Piece:
         if not len(original.targets):
             return self._on_hard_negative([original])
-        matrix, number = self._turn(), np.random.randint(len(original.targets))
+        matrix = self._turn()
+        number = np.random.randint(len(original.targets)) if number is None else number
         focus = _corners(shapely.get_coordinates(original.targets.outlines[number]), matrix)
         size = focus[1] - focus[0] + [motion.zoom(self.context) for _ in 'xy']
         return Piece(size.astype(int), original, matrix, focus)
