@@ -1,4 +1,4 @@
-# sar_fast as the shipped sar-ships is trained, on a GPU. docs/sar-ships.md has the command.
+# sar_fast for ships: rotated boxes, simulated harbours and two polarisations.
 _base_ = 'sar_fast.py'
 
 model = dict(bbox_head=dict(type='RotatedCentreHead'))
@@ -10,5 +10,6 @@ train_dataloader.dataset.pipeline[3].update(
 dual_pol = dict(type='Radiometry', logarithmic=True, dual_pol=True)
 train_dataloader.dataset.pipeline[1] = dual_pol
 _base_.val_dataloader.dataset.pipeline[1] = _base_.test_dataloader.dataset.pipeline[1] = dual_pol
+default_hooks = dict(distilling=dict(type='DistillingHook', teacher=None))
 train_cfg = dict(val_interval=4)
 auto_scale_lr = dict(base_batch_size=16)

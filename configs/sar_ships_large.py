@@ -1,4 +1,4 @@
-# The shipped sar-ships-large: the same training, of an ImageNet ResNet-34.
+# For a GPU: the same training, of an ImageNet ResNet-34.
 _base_ = 'sar_ships.py'
 
 widths = (64, 128, 256, 512)

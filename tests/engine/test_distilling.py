@@ -28,7 +28,7 @@ def test_the_loss_draws_a_head_to_its_teachers_maps():
 def test_a_run_learns_from_a_teacher_with_its_kind_of_head(root, tmp_path):
     def train(name, teacher=None):
         options = {'train_dataloader.sampler.samples': 3, 'default_hooks.logger.interval': 1}
-        options['custom_hooks'] = [dict(type='DistillingHook', teacher=teacher)] if teacher else []
+        options['custom_hooks'] = [dict(type='DistillingHook', teacher=teacher)]
         recipe = root / 'tests/tiny_sar_fast_config.py'
         return mmorbit.train(recipe, work_dir=tmp_path / name, epochs=1, cfg_options=options)
 

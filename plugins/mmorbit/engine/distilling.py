@@ -25,13 +25,15 @@ class DistillingHook(Hook):
     """Adds the loss of a `CentreHead` against the centres and boxes of a `teacher`'s.
 
     The teacher is a model file, a run folder or a shipped model, with the same kind of head. It
-    sees the student's own inputs, so both need one preprocessing.
+    sees the student's own inputs, so both need one preprocessing. With none, this does nothing.
     """
 
-    def __init__(self, teacher: str, weight: float = 1) -> None:
+    def __init__(self, teacher: str | None = None, weight: float = 1) -> None:
         self.source, self.weight = teacher, weight
 
     def before_train(self, runner: Runner) -> None:
+        if not self.source:
+            return
         student, trained = bare_model(runner), open_trained(Path(self.source))
         head, network = student.bbox_head, trained.description and trained.description.network
         if not (
