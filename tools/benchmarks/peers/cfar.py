@@ -16,7 +16,8 @@ def contrast(amplitudes: np.ndarray) -> np.ndarray:
     data = (amplitudes > 0).all(axis=0)
     powers, kept = ndimage.uniform_filter(amplitudes**2, (1, TARGET, TARGET)), data
     for _ in range(2):
-        logs = np.log(sum(one / _around(one, kept).clip(1e-9) for one in powers) + 1e-9)
+        levels = np.array([_around(one, kept) for one in powers]).clip(1e-9)
+        logs = np.log((powers / levels).sum(axis=0).clip(1e-9))
         mean = _around(logs, kept)
         spreads = (logs - mean) / np.sqrt((_around(logs**2, kept) - mean**2).clip(1e-6))
         kept = data & ~ndimage.maximum_filter(spreads > CENSORED, 2 * JOINING + 1)
