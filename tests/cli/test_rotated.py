@@ -93,7 +93,9 @@ def test_the_files_hold_the_corners(run, geotiff, tmp_path, label_format):
         assert abs((turn + 90) % 180 - 90) < 0.3
 
 
-def test_what_has_no_angles_is_refused(tiny_config, root, tmp_path, error_line):
+def test_labels_with_no_angles_are_refused_or_make_a_start_upright(
+    tiny_config, root, run, tmp_path, error_line
+):
     assert 'CentreHead' in error_line('train', tiny_config, '--rotated', '--work-dir', tmp_path)
     for seed in range(4):
         Image.fromarray(moorings(seed)[0]).save(tmp_path / f'{seed}.png')
@@ -102,3 +104,9 @@ def test_what_has_no_angles_is_refused(tiny_config, root, tmp_path, error_line):
         'train', 'sar_fast', '--rotated', '--data', tmp_path, '--work-dir', tmp_path / 'r'
     )
     assert 'upright boxes only' in line
+    (tmp_path / 'classes.txt').write_text('ship')
+    tested = mmorbit.test(run, data=tmp_path, split='all', work_dir=run / 'upright')
+    assert 'AP' in tested.scores and 'rotated_AP' not in tested.scores
+    recipe = root / 'tests/tiny_sar_fast_config.py'
+    tuned = mmorbit.train(recipe, data=tmp_path, start=run, epochs=1, work_dir=tmp_path / 'r')
+    assert mmorbit.Detector(tuned).description.network['bbox_head']['type'] == 'CentreHead'

@@ -68,8 +68,7 @@ def fit_recipe(
         config.model = start.network
     new_angles = wants_angles and not rotated.is_rotated(config)  # which a start has to learn
     if wants_angles or rotated.is_rotated(config):
-        rotated.require_angles(images, index.root)
-        rotated.use_rotated_boxes(config)
+        rotated.fit_boxes(config, images, wants_angles, index.root)
     if familiar and not new_angles:
         fine_tuning.go_gently(config, targets)
     elif start and not familiar:

@@ -26,9 +26,14 @@ def use_rotated_boxes(config: Config) -> None:
         keeping['monitor'] = 'score/rotated_AP'
 
 
-def require_angles(images: Sequence[LabelledImage], root: object) -> None:
-    if not any(target.outline for image in images for target in image.targets):
+def fit_boxes(config: Config, images: Sequence[LabelledImage], wanted: bool, root: object) -> None:
+    """A start of rotated boxes stays so, if the labels have angles."""
+    if any(target.outline for image in images for target in image.targets):
+        use_rotated_boxes(config)
+    elif wanted:
         raise MMOrbitError(
             f'{root} has upright boxes only. Label rotated boxes or outlines, or train a model '
             'of upright boxes.'
         )
+    else:
+        config.model.bbox_head.type = 'CentreHead'

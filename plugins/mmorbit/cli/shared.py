@@ -33,7 +33,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_imagery_arguments(group: argparse._ActionsContainer) -> None:
     group.add_argument('--units', choices=CHOICES['units'], help='what pixel values are')
-    group.add_argument('--band', help='polarisation or band number (default: the co-polarised)')
+    group.add_argument('--band', help="polarisation or band number (default: the model's)")
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:

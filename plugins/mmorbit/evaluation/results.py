@@ -20,6 +20,7 @@ from mmorbit.data.naming import split_named
 from mmorbit.data.subsets import image_named
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import corners_of, evaluate
+from mmorbit.ops.rotated import any_turned
 from mmorbit.ops.tiling import centred_in
 from mmorbit.structures import LabelledImage, class_name, numbers
 
@@ -150,10 +151,10 @@ def _shapes(entry: Entry, image: LabelledImage) -> Entry:
 def evaluations_of(
     images: Sequence[LabelledImage], classes: Sequence[str], found: list[Entry]
 ) -> dict[str, COCOeval]:
-    """Of boxes; of rotated ones, if any has corners; and of masks, if both sides all have them."""
+    """Of boxes; of rotated ones, if both sides have some; and of masks, if all have them."""
     truth = to_coco(images, classes, rotated := any('corners' in one for one in found))
     evaluations, targets = {'': evaluate(truth, [dict(one) for one in found])}, truth['annotations']
-    if rotated:
+    if rotated and any_turned(target['corners'] for target in targets):
         evaluations['rotated_'] = evaluate(truth, [dict(one) for one in found], 'rotated')
     counted = [target for target in targets if not target['iscrowd']]
     if found and all(one.get('segmentation') for one in found + counted):

@@ -15,6 +15,7 @@ from mmorbit.evaluation.scores import evaluate, summarize
 from mmorbit.exporting.writing import hushed
 from mmorbit.inference.onnx_backend import OnnxBackend
 from mmorbit.ops.cropping import window_over
+from mmorbit.ops.rotated import any_turned, corners_of_target
 from mmorbit.structures import LabelledImage
 
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
@@ -80,7 +81,9 @@ def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> fl
         for result in to_results(detector.find_in(image), number, (image.height, image.width))
     ]
     given = found[0] if found else {}
-    kind = 'segm' if 'segmentation' in given else 'rotated' if 'corners' in given else 'bbox'
+    true = (corners_of_target(target) for image in images for target in image.targets)
+    kind = 'rotated' if 'corners' in given and any_turned(true) else 'bbox'
+    kind = 'segm' if 'segmentation' in given else kind
     truth = to_coco(images, detector.classes, rotated=kind == 'rotated')
     scores = summarize(evaluate(truth, found, kind), detector.classes)
     return scores['rotated_AP' if kind == 'rotated' else 'AP']

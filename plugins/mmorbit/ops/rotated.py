@@ -1,5 +1,7 @@
 """Rotated boxes, each as its four corners."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike
@@ -32,6 +34,11 @@ def corners_of_target(target: Target) -> np.ndarray:
     if target.outline:
         return corners_around(np.concatenate(target.outline).reshape(-1, 2)).ravel()
     return np.array(target.box)[[0, 1, 2, 1, 2, 3, 0, 3]]
+
+
+def any_turned(boxes: Iterable[ArrayLike]) -> bool:
+    """Against labels that are all upright, a score of rotated boxes would mean nothing."""
+    return any(len(np.unique(np.ravel(corners)[::2])) > 2 for corners in boxes)
 
 
 def polygon_ious(first: ArrayLike, second: ArrayLike, crowds: ArrayLike = False) -> np.ndarray:

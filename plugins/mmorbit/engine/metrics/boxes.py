@@ -16,7 +16,7 @@ from pycocotools.cocoeval import COCOeval
 from mmorbit.engine.scenes import is_scene
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import best_threshold, evaluate, summarize
-from mmorbit.ops.rotated import corners_around
+from mmorbit.ops.rotated import any_turned, corners_around
 
 
 @METRICS.register_module()
@@ -69,8 +69,9 @@ class ClasswiseCocoMetric(CocoMetric):
             files = self.results2json(predictions, prefix)
             found = {kind: json.loads(Path(file).read_bytes()) for kind, file in files.items()}
         metrics = self.score(truth := {'annotations': [], **truth}, found)
-        if any('corners' in one for one in predictions):
-            true = (_corners_of(target) for one in truths for target in one['anns'])
+        rotates = any('corners' in one for one in predictions)
+        true = [_corners_of(target) for one in truths for target in one['anns'] if rotates]
+        if rotates and (self.choose_threshold or any_turned(true)):  # a checkpoint needs its score
             given = (row for one in predictions for row in one.get('corners', []))
             for entry, row in zip(
                 truth['annotations'] + found['bbox'], [*true, *given], strict=True
