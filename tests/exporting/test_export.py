@@ -190,16 +190,31 @@ def test_the_voting_head_agrees(parts, render, margin):
     assert_agree(parts, 'spacecraft-parts', np.pad(render, ((margin, 0), (0, 2 * margin), (0, 0))))
 
 
-def test_outlining_with_an_export_loads_no_torch(parts, render, tmp_path):
+def test_the_graph_of_a_refinement_pass_sees_what_pytorch_does(root, tmp_path):
+    torch.manual_seed(0)
+    network = Config.fromfile(root / 'tests/tiny_rsd_fast_config.py').model
+    built = MODELS.build(deepcopy(network)).eval()
+    built.mask_head.conv_votes.weight.data *= 100  # or its maps would be nearly flat
+    weights = {key: value.numpy() for key, value in built.state_dict().items()}
+    described = ModelDescription(['a', 'b'], network.to_dict(), Preprocess(size=(96, 96)), 0.5)
+    write_model(model := tmp_path / 'model.safetensors', described, weights)
+    backend = mmorbit.Detector(mmorbit.export(model).path).backend
+    image = np.random.default_rng(0).integers(0, 255, (96, 96, 3), np.uint8)
+    view = {'window': (10, 20, 60, 55), 'enlarged': [63, 90]}
+    _, embeddings, _ = backend.session.run(None, backend.inputs(image, **view))
+    framed = built.data_preprocessor({'inputs': [torch.from_numpy(image).permute(2, 0, 1)]})
+    expected = built._nearer(framed['inputs'][0], *view.values()).embeddings
+    assert abs(embeddings - expected)[:4].max() < 0.01 * np.ptp(expected[0])
+
+
+def test_outlining_with_an_export_loads_no_torch(render, tmp_path):
     Image.fromarray(render[..., ::-1]).save(image := tmp_path / 'craft.png')
-    assert 'segmentation' in predict_without_torch(parts, image)[0]
+    assert 'segmentation' in predict_without_torch('spacecraft-parts', image)[0]
 
 
 def test_a_mask_model_in_int8_outlines_the_same_parts(parts, render, tmp_path, monkeypatch):
     data, out = tmp_path / 'renders', tmp_path / 'int8.onnx'
-    assert (
-        main(['render', '--paper', '--built-in=4', '--views=6', '--size=256', f'--out={data}']) == 0
-    )
+    assert main(['render', '--built-in=4', '--views=6', '--size=256', f'--out={data}']) == 0
     monkeypatch.setattr('mmorbit.exporting.MAX_AP_LOST', 100)  # so few images are noisy
     assert main(['export', 'spacecraft-parts', f'--data={data}', f'--out={out}']) == 0
     assert out.stat().st_size < parts.stat().st_size / 3

@@ -5,7 +5,7 @@ from torch.nn.functional import interpolate
 from mmorbit.models import FineViT
 
 
-def test_it_starts_as_timms_network_does_and_only_its_additions_learn():
+def test_its_transformer_runs_as_timms_does_and_does_not_learn():
     torch.manual_seed(0)
     backbone, images, seen = FineViT().eval(), torch.randn(2, 3, 72, 120), []
     vit = backbone.network.model
@@ -21,5 +21,7 @@ def test_it_starts_as_timms_network_does_and_only_its_additions_learn():
     assert (fine.shape[2:], coarse.shape[2:]) == ((18, 30), (9, 15))
 
     coarse.sum().backward()
-    learning = {name.split('.')[-1] for name, one in vit.named_parameters() if one.grad is not None}
-    assert learning == {'up', 'down'}
+    learning = {
+        key.split('.')[0] for key, one in backbone.named_parameters() if one.grad is not None
+    }
+    assert learning == {'stem', 'down', 'up'}

@@ -92,3 +92,13 @@ def test_odd_labels_give_finite_gradients(boxes):
     maps = [torch.randn(1, 8, 64 // stride, 96 // stride) for stride in (4, 8, 16)]
     sum(head.loss(maps, [sample(boxes, [0] * len(boxes))]).values()).backward()
     assert all(weight.grad.isfinite().all() for weight in head.parameters())
+
+
+@pytest.mark.parametrize('classes', [1, 3])
+def test_seamless_masks_give_each_covered_pixel_its_likeliest_class(classes):
+    logits = torch.randn(2, classes + 1, 16, 16, generator=torch.Generator().manual_seed(0))
+    head = VotingMaskHead(classes, 4, test_cfg={'seamless': True})
+    drawn = head.maps(logits, torch.zeros(2, 6, 8, 8))[0] > 0.5
+    covered = logits.softmax(dim=1)[:, -1] < 0.5
+    assert torch.equal(drawn.sum(dim=1), covered.long())
+    assert torch.equal(drawn.long().argmax(dim=1)[covered], logits[:, :-1].argmax(dim=1)[covered])

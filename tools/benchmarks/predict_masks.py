@@ -17,12 +17,13 @@ from mmorbit.autoconfig.loading import load_config
 WARM_UP = 3
 
 
-def seconds_each(predict: Callable[[str], object], pictures: list[Path]) -> float:
-    ends = [time.perf_counter()]
+def seconds_each(predict: Callable[[str], object], pictures: list[Path]) -> np.ndarray:
+    """By the clock, and of the processor."""
+    ends = [(time.perf_counter(), time.process_time())]
     for picture in pictures[:1] * WARM_UP + pictures:
         predict(str(picture))
-        ends.append(time.perf_counter())
-    return float(np.diff(ends)[WARM_UP:].mean())
+        ends.append((time.perf_counter(), time.process_time()))
+    return np.diff(ends, axis=0)[WARM_UP:].mean(axis=0)
 
 
 def main() -> None:
@@ -35,7 +36,8 @@ def main() -> None:
     model = init_detector(config, palette='random', device='cpu')
     stock = seconds_each(lambda picture: inference_detector(model, picture), options.pictures)
     ours = seconds_each(mmorbit.Detector(options.model), options.pictures)
-    print(f'Stock: {1000 * stock:.0f} ms a picture. Ours: {1000 * ours:.0f}. {stock / ours:.1f}x')
+    for kind, slow, fast in zip(('Clock', 'CPU'), 1000 * stock, 1000 * ours, strict=True):
+        print(f'{kind}: stock {slow:.0f} ms a picture, ours {fast:.0f}. {slow / fast:.1f}x')
 
 
 if __name__ == '__main__':

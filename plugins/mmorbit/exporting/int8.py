@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import onnx
 from onnxruntime import quantization, set_default_logger_severity
-from onnxscript import optimizer
 
 from mmorbit.data.coco import to_coco, to_results
 from mmorbit.detector import Detector
@@ -59,18 +58,8 @@ def quantize(detector: Detector, images: Sequence[LabelledImage], out: Path) -> 
             activation_type=quantization.QuantType.QUInt8,
         )
         if detector.description.network['backbone']['type'] == 'FineViT':
-            _quantize_transformer(out)
-
-
-def _quantize_transformer(path: Path) -> None:
-    """Its activations vary too much for fixed scales. The low-rank additions are merged first."""
-    graph = onnx.load(path)
-    optimizer.fold_constants(graph, input_size_limit=2**24, output_size_limit=2**24)
-    optimizer.remove_unused_nodes(graph)
-    products = [node.name for node in graph.graph.node if '.blocks.' in node.name]
-    quantization.quantize_dynamic(
-        graph, path, ['MatMul'], per_channel=True, reduce_range=True, nodes_to_quantize=products
-    )
+            # A transformer's activations vary too much for fixed scales.
+            quantization.quantize_dynamic(out, out, ['MatMul'], per_channel=True, reduce_range=True)
 
 
 def average_precision(detector: Detector, images: Sequence[LabelledImage]) -> float:

@@ -179,6 +179,8 @@ class Predictor:
         found = self._find_at(scene, zooms[0], fixed, area, watch)
         for finer, zoom in pairwise(zooms):
             found = with_longer(found, self._find_at(scene, zoom, True, area, unwatched), finer)
+        if self.description.zooms_in:  # weaker ones have shown where to look
+            found = found[found.scores >= self.threshold]
         return found[area.holds((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)].ranked()
 
     def _find_at(

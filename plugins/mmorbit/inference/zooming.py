@@ -9,9 +9,10 @@ from PIL import Image
 from mmorbit.inference.scaling import unzoomed
 from mmorbit.ops.cropping import window_over
 from mmorbit.ops.tiling import centred_in, cut_sides, grid, needs_windows
+from mmorbit.ops.votes import LIKELY
 from mmorbit.structures import Instances, Window
 
-GUIDING_SCORE = 0.3  # fixed, so that a lower threshold does not change the masks
+SURE = 0.35  # a fixed score, as `LIKELY` is, so that the user's threshold does not change the masks
 MARGIN = 1.4  # a view's side over its subject's
 # A smaller step in scale is not worth another pass: in the picture's own detail, or in any case.
 MIN_GAIN, MIN_EMPTY_GAIN = 2.0, 3.0
@@ -35,7 +36,7 @@ class Zoom:
         """If the whole picture shows nothing for sure, it is searched in tiles."""
         found = self._nearer(self._look(self.frame), self._scale(self.frame))
         side = round(MAX_SHRINKING * self.size[0])
-        if (found.scores >= GUIDING_SCORE).any() or not needs_windows(self.frame, side):
+        if (found.scores >= SURE).any() or not needs_windows(self.frame, side):
             return found
         tiles = [(self._look(tile), core) for tile, core in grid(self.frame, side, overlap=0.12)]
         found = Instances.joined([some[centred_in(some.boxes, core)] for some, core in tiles])
@@ -44,13 +45,14 @@ class Zoom:
     def _nearer(self, found: Instances, scale: float) -> Instances:
         """What was `found` at `scale`, with each small subject replaced by a closer view of it."""
         done: list[Window] = []
-        for subject in _subjects(found[found.scores >= GUIDING_SCORE])[:MAX_SUBJECTS]:
+        least = SURE if (found.scores >= SURE).any() else LIKELY  # a speck's score is low
+        for subject in _subjects(found[found.scores >= least])[:MAX_SUBJECTS]:
             if any(centred_in(subject[None], window).all() for window in done):
                 continue
             side = max(MARGIN * max(subject[2:] - subject[:2]), self.size[0] / MAX_ENLARGING)
             while _is_worth(self._scale(window := window_over(subject, side, self.frame)), scale):
                 close = self._look(window)
-                sure = close.boxes[close.scores >= GUIDING_SCORE]
+                sure = close.boxes[close.scores >= SURE]
                 if not cut_sides(sure, window, self.frame, EDGE * side).any():
                     close = self._nearer(close, self._scale(window))
                     found = Instances.joined([found[~centred_in(found.boxes, window)], close])
@@ -78,9 +80,10 @@ def _is_worth(nearer: float, scale: float) -> bool:
 
 
 def _subjects(parts: Instances) -> list[np.ndarray]:
-    """The box around each cluster of parts, the largest first."""
+    """The box around each cluster of parts, the surest first."""
     spans = (parts.boxes[:, 2:] - parts.boxes[:, :2]).max(axis=1, keepdims=True)
     grown = shapely.box(*(parts.boxes + NEAR * spans * (-1, -1, 1, 1)).T)
-    clusters = sorted(shapely.get_parts(shapely.union_all(grown)), key=lambda one: -one.area)
-    members = (parts.boxes[shapely.intersects(grown, one)] for one in clusters)
-    return [np.r_[some[:, :2].min(axis=0), some[:, 2:].max(axis=0)] for some in members]
+    clusters = shapely.get_parts(shapely.union_all(grown))
+    members = [parts[shapely.intersects(grown, one)] for one in clusters]
+    members.sort(key=lambda some: -some.scores.sum())
+    return [np.r_[some.boxes[:, :2].min(axis=0), some.boxes[:, 2:].max(axis=0)] for some in members]

@@ -9,7 +9,7 @@ from mmcv.cnn import ConvModule
 from mmdet.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
-from torch.nn.functional import interpolate, layer_norm, linear
+from torch.nn.functional import interpolate, layer_norm
 
 from mmorbit.models.timm_backbone import timm_features
 
@@ -17,22 +17,11 @@ COARSE = 8  # the stride of the second map
 STEM, HIDDEN = 32, 192  # channels
 
 
-class Adapted(nn.Module):
-    """A linear layer with a low-rank addition. Its own weights keep their names."""
-
-    def __init__(self, layer: nn.Linear, rank: int) -> None:
-        super().__init__()
-        self.weight, self.bias = layer.weight, layer.bias
-        self.down = nn.Parameter(torch.randn(rank, layer.in_features) / layer.in_features**0.5)
-        self.up = nn.Parameter(torch.zeros(layer.out_features, rank))
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return linear(inputs, self.weight + self.up @ self.down, self.bias)
-
-
 @MODELS.register_module()
 class FineViT(BaseModule):
     """Maps at strides of 4 and 8, for `VotingMaskHead` with no neck.
+
+    The transformer is frozen, and so keeps what it knows of photographs.
 
     Args:
         model_name: One of timm's DINOv2 networks without registers. `init_cfg=dict(
@@ -40,8 +29,6 @@ class FineViT(BaseModule):
         stride: The pixels across a token, a multiple of 8 that divides the image's sides. The
             transformer sees a shrunken image, which costs little accuracy and saves most time.
         out_blocks: The blocks that are read.
-        rank: The transformer's weights stay as they start, and each matrix learns an addition of
-            this rank (LoRA; Hu et al., 2021). With 0 there is none.
 
     Example:
         >>> maps = FineViT().eval()(torch.zeros(1, 3, 48, 96))
@@ -55,16 +42,12 @@ class FineViT(BaseModule):
         stride: int = 24,
         out_blocks: Sequence[int] = (7, 9, 11),
         out_channels: int = 48,
-        rank: int = 32,
         init_cfg: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(init_cfg)
         self.model_name, self.stride, self.out_blocks = model_name, stride, out_blocks
         self.network, _ = timm_features(model_name, pretrained=False)
-        blocks = self.network.requires_grad_(False).model.blocks
-        for name, layer in list(blocks.named_modules()):
-            if rank and isinstance(layer, nn.Linear):
-                blocks.set_submodule(name, Adapted(layer, rank))
+        self.network.requires_grad_(False)
         convolution, cells = partial(ConvModule, norm_cfg={'type': 'BN'}), stride // COARSE
         self.stem = nn.Sequential(
             convolution(3, STEM, 4, stride=4), convolution(STEM, out_channels, 3, padding=1)

@@ -83,8 +83,7 @@ class TimmWeights:
                 f'Cannot download the weights of {backbone.model_name} ({type(error).__name__}). '
                 'To train without them: --cfg-options model.backbone.init_cfg=None'
             ) from error
-        # `FineViT` has added weights of its own.
-        backbone.network.load_state_dict(backbone.network.state_dict() | trained.state_dict())
+        backbone.network.load_state_dict(trained.state_dict())
 
 
 def timm_features(name: str, pretrained: bool) -> tuple[Any, tuple[int, int] | None]:

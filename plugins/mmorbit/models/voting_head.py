@@ -1,7 +1,7 @@
 """Instance masks with no proposals: every pixel names its class and points at its object."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,9 @@ class VotingMaskHead(BaseMaskHead):
         num_convs: Convolutions on the merged coarser maps, before the finest is added.
         detail_channels: Those of a skip from the image at a stride of 2, for parts a pixel or two
             wide. The image then follows the maps, as `CloseUpSegmentor` gives it.
-        test_cfg: `mask_thr`, `score_thr` and `max_per_img`.
+        test_cfg: `mask_thr`, `score_thr` and `max_per_img`. With `seamless`, a pixel that is
+            surely of an object but unsure of its class goes to the likeliest. With `zoom_in`,
+            `inference.zooming` takes the place of the refinement pass.
     """
 
     def __init__(
@@ -145,12 +147,12 @@ class VotingMaskHead(BaseMaskHead):
             Votes(probabilities, embeddings, self.test_cfg) for probabilities, embeddings in images
         ]
 
-    @staticmethod
-    def maps(logits: Tensor, votes: Tensor) -> tuple[Tensor, Tensor]:
+    def maps(self, logits: Tensor, votes: Tensor) -> tuple[Tensor, Tensor]:
         """A batch of `Votes`' probabilities and embeddings."""
         steps, radii, trust = _decoded(votes.float())
         embeddings = torch.cat([steps, radii[:, None], trust[:, None].sigmoid()], dim=1)
-        return logits.float().contiguous().softmax(dim=1)[:, :-1], embeddings
+        probabilities = logits.float().contiguous().softmax(dim=1)[:, :-1]
+        return _seamless(probabilities) if self.test_cfg['seamless'] else probabilities, embeddings
 
 
 def instances_of(votes: Votes, meta: dict[str, Any], rescale: bool) -> InstanceData:
@@ -163,6 +165,14 @@ def instances_of(votes: Votes, meta: dict[str, Any], rescale: bool) -> InstanceD
         bboxes=torch.tensor(found.boxes, dtype=torch.float32),
         masks=torch.from_numpy(np.array(masks, bool).reshape(-1, height, width)),
     )
+
+
+def _seamless(probabilities: Tensor) -> Tensor:
+    """Each is over a half if its class is the likeliest, and all together pass the background."""
+    covered, classes = probabilities.sum(dim=1, keepdim=True), probabilities.shape[1]
+    others = (probabilities.roll(step, dims=1) for step in range(1, classes))
+    rival = reduce(torch.maximum, others, torch.full_like(probabilities, 1e-6))
+    return covered.minimum(probabilities / (probabilities + rival))
 
 
 def _added(coarser: Tensor, finer: Tensor) -> Tensor:

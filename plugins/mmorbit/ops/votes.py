@@ -13,7 +13,13 @@ from mmorbit.structures import Instances, Window
 STRIDE = 2  # of the class map; the votes come from the neck's finest map, at twice that
 FAINTEST = 0.1  # pixels with less probability than this take no part in grouping
 LIKELY = 0.1  # a fixed score, so that the user's threshold does not change the masks
-TEST_CFG = {'mask_thr': 0.5, 'score_thr': 0.02, 'max_per_img': 300, 'zoom_in': False}
+TEST_CFG = {
+    'mask_thr': 0.5,
+    'score_thr': 0.02,
+    'max_per_img': 300,
+    'seamless': False,
+    'zoom_in': False,
+}
 EVERYTHING = (0, 0, 2**24, 2**24)
 
 

@@ -39,7 +39,7 @@ class PasteSubject(BaseTransform):
     That picture is shrunk to a side in the range `sides`, so its subject looks far away.
     """
 
-    def __init__(self, prob: float = 0.25, sides: tuple[int, int] = (50, 220)) -> None:
+    def __init__(self, prob: float = 0.2, sides: tuple[int, int] = (50, 220)) -> None:
         self.prob, self.sides = prob, sides
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
