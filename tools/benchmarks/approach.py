@@ -27,7 +27,7 @@ def counted(dataset: Path, found: Path) -> tuple[int, int, int]:
     seen = matched = switches = 0
     for file in sorted(dataset.glob('test/000000/parts/*.png')):
         parts, ids = merged[np.asarray(Image.open(file))], np.asarray(Image.open(found / file.name))
-        for part in np.flatnonzero(np.bincount(parts.ravel())[1:] >= MIN_AREA) + 1:
+        for part in (np.flatnonzero(np.bincount(parts.ravel())[1:] >= MIN_AREA) + 1).tolist():
             seen, true = seen + 1, parts == part
             track = int(np.bincount(ids[true]).argmax())
             if track and 2 * (true & (ids == track)).sum() >= (true | (ids == track)).sum():
