@@ -10,8 +10,8 @@ from mmorbit.synthetic.harbours.hulls import RECTANGLE, Hull
 from mmorbit.synthetic.harbours.radar import Radar
 
 LENGTHS = (30, 300)  # metres
-MIN_LENGTHS, MAX_LENGTH = {True: 2.5, False: 14}, 240  # pixels, by whether the radar is coarse
-POWERS = {True: (11, 1500), False: (60, 1200)}  # over the water
+MIN_LENGTHS, MAX_LENGTH = {True: 2.5, False: 11}, 240  # pixels, by whether the radar is coarse
+POWERS = {True: (11, 1500), False: (40, 1200)}  # over the water
 MIN_MOORED_POWER = 120
 FOOTPRINT = np.array([(x, y) for x in np.linspace(-0.45, 0.45, 7) for y in (-0.25, 0.25)])
 LAND, SHIP = 1, 2

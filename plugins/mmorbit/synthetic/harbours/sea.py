@@ -8,7 +8,7 @@ from mmorbit.ops.motion import zoom as factor_within
 from mmorbit.synthetic.terrain import fractal
 
 SHAPES = (4, 40)  # of the texture's gamma distribution; the lower, the spikier
-BUOYS, BUOY_POWERS = (3, 40), (8, 600)
+BUOYS, BUOY_POWERS = (0.5, 20), (10, 600)
 
 
 def sea(side: int) -> np.ndarray:
@@ -34,8 +34,7 @@ def sea(side: int) -> np.ndarray:
 def add_buoys(power: np.ndarray) -> None:
     """And piles and dinghies: all too small to be labelled."""
     for x, y in np.random.randint(len(power), size=(np.random.poisson(factor_within(BUOYS)), 2)):
-        across, down = np.random.permutation(np.random.randint(1, (7, 11)))
-        spot = power[y : y + down, x : x + across]
+        spot = power[y : y + np.random.randint(1, 6), x : x + np.random.randint(1, 6)]
         spot += factor_within(BUOY_POWERS) * np.random.lognormal(-1, 1.4, spot.shape)
 
 
