@@ -102,7 +102,7 @@ def test_onnxruntime_alone_runs_it(ships, hulls):
     session = onnxruntime.InferenceSession(ships / 'model.onnx')
     assert session.run(None, dict(image=image))[0].shape == (0, 4)
     image[hulls(SHIPS[:1], (200, 330)) > 1000] = 160
-    (box,), _, (label,) = session.run(None, dict(image=image))
+    (box,), _, (label,), _ = session.run(None, dict(image=image))
     assert label == 0 and box == pytest.approx(SHIPS[0], abs=4)
     assert not len(session.run(None, dict(image=image, score_thr=np.ones((), np.float32)))[0])
 

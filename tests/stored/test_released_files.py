@@ -19,16 +19,18 @@ def run(tmp_path):
 
 @pytest.fixture
 def old(tmp_path):
-    """The export of `sar-ships`, with the input's name and the description that it had then."""
+    """The export of `sar-ships`, with the inputs, outputs and description that it had then."""
     model = onnx.load(shipped_models()['sar-ships'].with_suffix('.onnx'))
     graph, names = model.graph, {'score_thr': 'least_score'}
     for value in (*graph.input, *graph.initializer, *graph.value_info):
         value.name = names.get(value.name, value.name)
     for node in graph.node:
         node.input[:] = [names.get(name, name) for name in node.input]
+    del graph.output[3]  # the corners
     (entry,) = (one for one in model.metadata_props if one.key == 'mmorbit')
     fields = json.loads(entry.value)
     rule = fields.pop('preprocess')['rule'] | dict(integer_units='amplitude')
+    del rule['dual_pol'], fields['echoes']
     fields['preprocessing'] = [
         dict(type='LoadImageFromFile', color_type='unchanged'),
         dict(type='Radiometry', **rule),
@@ -51,7 +53,8 @@ def test_its_export_predicts_and_takes_a_threshold(old, hulls):
     image = hulls([(40, 50, 80, 62)])
     for threshold in (None, 0.001, 1):
         found = mmorbit.Detector(old, score_thr=threshold)(image)
-        assert found == mmorbit.Detector('sar-ships', 'cpu', score_thr=threshold)(image)
+        now = mmorbit.Detector('sar-ships', 'cpu', score_thr=threshold)(image)
+        assert [(one.box, one.score) for one in found] == [(one.box, one.score) for one in now]
         assert bool(found) == (threshold != 1)
 
 
