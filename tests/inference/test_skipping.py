@@ -30,13 +30,13 @@ def test_skipping_water_changes_no_ship(detect, sea, seed):
         [*np.c_[corners, corners + sizes], (0, 0, 5, 9), (2490, 1497, 2500, 1500)], (1500, 2500)
     )
     (ships, seen), (cars, all_seen) = detect('ship', scene), detect('car', scene)
-    assert ships == cars and len(ships) > 10 and seen < 0.4 and all_seen > 1
+    assert ships == cars and len(ships) > 10 and seen < 0.8 and all_seen > 1
 
 
 def test_the_network_sees_no_empty_sea_but_a_faint_ship_and_all_land(detect, sea):
     scene = sea(shape=(1300, 1400))
     assert detect('ship', scene) == ([], 0)
     scene[600:604, 700:704] = 220
-    assert 0 < detect('ship', scene)[1] < 0.05
+    assert 0 < detect('ship', scene)[1] < 0.15
     scene[np.random.default_rng(0).random(scene.shape) < 0.002] = 650
     assert detect('ship', scene)[1] > 1

@@ -27,7 +27,7 @@ def main() -> None:
     parser.add_argument(
         '--yolo-python', default=sys.executable, help='with SAHI, OpenVINO and NNCF'
     )
-    parser.add_argument('--back-ends', nargs='+', choices=BACK_ENDS, default=BACK_ENDS)
+    parser.add_argument('--back-ends', nargs='*', choices=BACK_ENDS, default=BACK_ENDS)
     parser.add_argument('--size', type=int, nargs=2, default=HOLDS_SSDD_ONCE)
     parser.add_argument('--open-sea', action='store_true', help='DATA is then OpenSARShip')
     options = parser.parse_args()

@@ -20,7 +20,6 @@ from mmorbit.data.naming import split_named
 from mmorbit.data.subsets import image_named
 from mmorbit.errors import MMOrbitError
 from mmorbit.evaluation.scores import corners_of, evaluate
-from mmorbit.ops.rotated import any_turned
 from mmorbit.ops.tiling import centred_in
 from mmorbit.structures import LabelledImage, class_name, numbers
 
@@ -154,7 +153,7 @@ def evaluations_of(
     """Of boxes; of rotated ones, if both sides have some; and of masks, if all have them."""
     truth = to_coco(images, classes, rotated := any('corners' in one for one in found))
     evaluations, targets = {'': evaluate(truth, [dict(one) for one in found])}, truth['annotations']
-    if rotated and any_turned(target['corners'] for target in targets):
+    if rotated and any(one.outline for image in images for one in image.targets):
         evaluations['rotated_'] = evaluate(truth, [dict(one) for one in found], 'rotated')
     counted = [target for target in targets if not target['iscrowd']]
     if found and all(one.get('segmentation') for one in found + counted):

@@ -9,7 +9,8 @@ from mmorbit.io.radiometry import to_log_grey
 from mmorbit.structures import Instances
 
 CELL = 32  # the network's coarsest stride, so a crop has the window's own cells
-PATCH_GREY, POINT_GREY = to_log_grey(np.array([1.9, 6]))  # amplitudes over the clutter
+PATCH_GREY, POINT_GREY = to_log_grey(np.array([1.8, 6]))  # amplitudes over the clutter
+MARGIN = 3  # cells around what is bright; with less, a crop's edge lowers the scores
 MAX_SHARE = 0.7  # of a window; crops that cost more save too little
 CALL_CELLS = 6  # what a call of the network costs, beside its pixels
 
@@ -40,9 +41,10 @@ def _bright_cells(grey: np.ndarray) -> np.ndarray:
 
 
 def _crops_around(cells: np.ndarray) -> np.ndarray:
-    """x1, y1, x2, y2 in cells: boxes that do not meet, with a cell to spare on every side."""
+    """x1, y1, x2, y2 in cells: boxes that do not meet, with `MARGIN` to spare on every side."""
     rows, columns = np.nonzero(cells)
-    boxes, count = shapely.box(columns - 0.9, rows - 0.9, columns + 1.9, rows + 1.9), -1
+    near, far = MARGIN - 0.1, MARGIN + 0.9  # so that boxes which only touch stay apart
+    boxes, count = shapely.box(columns - near, rows - near, columns + far, rows + far), -1
     while len(boxes) != count and (count := len(boxes)):
         boxes = shapely.envelope(shapely.get_parts(shapely.union_all(boxes)))
     return shapely.bounds(boxes).round().astype(int).clip(0, cells.shape[::-1] * 2)
