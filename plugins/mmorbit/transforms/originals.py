@@ -31,7 +31,7 @@ class Original:
     @cached_property
     def crowding(self) -> np.ndarray:
         """The share of what is around each target's box that is bright: land, or other ships."""
-        frame, shares = (0, 0, *self.grey.shape[::-1]), []
+        frame, shares = (0, 0, self.grey.shape[1], len(self.grey)), []
         for box in self.targets.boxes:
             windows = (widened(box, margin, frame) for margin in (0, SURROUNDINGS))
             own, whole = (self.grey[y1:y2, x1:x2] > BRIGHT for x1, y1, x2, y2 in windows)
