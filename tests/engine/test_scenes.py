@@ -15,11 +15,14 @@ def scenes(tmp_path, hulls):
     """Each is three windows wide, with ships across the seams."""
     ships = [(x, 20 + x % 50, x + 40, 32 + x % 50) for x in range(30, 2700, 170)]
     for number, split in enumerate(('train', 'val')):
-        lines = (f'{a} {b} {c} {b} {c} {d} {a} {d} ship 0' for a, b, c, d in ships)
+        sides = (2800 + number, 96) * 2
+        shares = [np.divide((x + 20, y + 6, 40, 12), sides) for x, y, *_ in ships]
+        lines = ('0 {} {} {} {}'.format(*one) for one in shares)
         put(tmp_path / f'data/{split}/{split}.txt', '\n'.join(lines))
         write_raster(
             tmp_path / f'data/{split}/{split}.tif', hulls(ships, (96, 2800 + number))[None]
         )
+    put(tmp_path / 'data/classes.txt', 'ship')
     return tmp_path / 'data'
 
 
