@@ -49,8 +49,8 @@ class DistillingHook(Hook):
         def loss(inputs: Tensor, samples: Any) -> dict[str, Tensor]:
             with torch.no_grad():
                 taught = teacher(inputs)
+            own: list[Tensor] = []
             with head.register_forward_hook(lambda _, __, maps: own.extend(maps)):
-                own: list[Tensor] = []
                 losses = type(student).loss(student, inputs, samples)
             count = max(sum(len(one.gt_instances) for one in samples), len(samples))
             return losses | {'loss_teacher': self.weight * _unlikeness(head, own, taught) / count}

@@ -8,14 +8,13 @@ import shapely
 from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.cropping import widened
-from mmorbit.ops.rotated import hull_of
+from mmorbit.ops.rotated import RECTANGLE, hull_of
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 SAMPLED, SURROUNDINGS, FAR = 24, 16, 5  # detections, and pixels; speckle is unrelated that far off
 RESOLUTIONS = (1, 4)  # pixels
 SPREAD = 2  # neighbours correlate by about exp(-SPREAD / resolution ** 2)
 RESOLVED = 2  # resolution cells; a narrower ship gets no width
-CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
 def measured(found: list[Detection], scene: Scene, echoes: bool = False) -> list[Detection]:
@@ -42,7 +41,9 @@ def measured(found: list[Detection], scene: Scene, echoes: bool = False) -> list
             stored = scene.product.read(tuple(windows[number].astype(int).tolist()))
             spreads[number] = _spread_of(scene.normaliser.linear(stored).sum(axis=2))
         axes = _ellipses(spreads, boxes[:, 2:] - boxes[:, :2], to_ground)
-        outlines = shapely.polygons(centres[:, None] + CORNERS @ axes @ np.linalg.inv(to_ground).mT)
+        outlines = shapely.polygons(
+            centres[:, None] + RECTANGLE @ axes @ np.linalg.inv(to_ground).mT
+        )
     lengths, widths = np.linalg.norm(axes, axis=2).T
     bearings = np.degrees(np.arctan2(*axes[:, 0].T)) % 180
     told = {'length': lengths.tolist(), 'width': widths.tolist(), 'axis': bearings.tolist()}

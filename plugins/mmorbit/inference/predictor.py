@@ -238,7 +238,7 @@ class Predictor:
             return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
         radar = self.preprocess.one_channel and self.preprocess.scale and not scene.rule.optical
-        if radar and longer_side(scene.extent) > side and all(map(SHIPS.search, self.classes)):
+        if radar and longer_side(scene.extent) > side and self.finds_ships:
             return partial(skipping_water, look)
         return look
 

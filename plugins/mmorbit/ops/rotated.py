@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from mmorbit.structures import Target
 
+RECTANGLE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2  # corners, as shares of the sides
 # How much longer and wider than a hull its echo is drawn: a factor, resolution cells, and pixels.
 ECHO_FACTORS, ECHO_CELLS, ECHO_PIXELS = np.array([(1.08, 1.25), (1.8, 1.2), (0, 3)])
 

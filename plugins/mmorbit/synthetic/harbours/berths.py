@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from mmorbit.ops.motion import zoom as factor_within
-from mmorbit.synthetic.harbours.hulls import RECTANGLE, Hull
+from mmorbit.ops.rotated import RECTANGLE
+from mmorbit.synthetic.harbours.hulls import Hull
 from mmorbit.synthetic.harbours.radar import Radar
 
 LENGTHS = (30, 300)  # metres

@@ -7,11 +7,10 @@ import shapely
 
 from mmorbit.ops.motion import zoom as factor_within
 from mmorbit.ops.outlines import MIN_VISIBLE_SHARE
-from mmorbit.ops.rotated import echo_of
+from mmorbit.ops.rotated import RECTANGLE, echo_of
 from mmorbit.structures import Instances
 from mmorbit.synthetic.harbours.radar import Radar
 
-RECTANGLE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 OUTLINE = np.array([(-5, -3), (-4, -5), (3, -5), (5, -2), (5, 2), (3, 5), (-4, 5), (-5, 3)]) / 10
 LABEL_MARGIN = 0.9, 0.08  # of an upright box: pixels, and a share of the width
 MIN_SCATTERERS, SMEARED_COPIES = 24, 6

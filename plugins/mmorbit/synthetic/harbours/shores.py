@@ -5,6 +5,7 @@ import numpy as np
 
 from mmorbit.ops import motion
 from mmorbit.ops.motion import zoom as factor_within
+from mmorbit.ops.rotated import RECTANGLE
 from mmorbit.synthetic.terrain import countryside, fractal
 
 GROUND_POWERS = (1.5, 16)  # over the water
@@ -27,7 +28,7 @@ def coast(side: int, spacing: float) -> np.ndarray:
         )
         axes = turn if np.random.random() < 0.75 else motion.random_turn(1, 1)[:, :2]
         axes = axes[:: np.random.choice([1, 1, -1])] * (sides[:, None] / spacing**0.75 / 1.3 + 1)
-        corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2 @ axes
+        corners = RECTANGLE @ axes
         corners += shore[np.random.randint(len(shore))] + np.random.uniform(-0.5, 0.5) * axes[0]
         cv2.fillConvexPoly(land, corners.astype(np.int32), int(kind != 1))
     return land
