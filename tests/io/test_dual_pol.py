@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from mmorbit.inference.scene import Scene
+from mmorbit.inference.sources import Source
 from mmorbit.io.bands import Bands
 from mmorbit.io.product import ArrayProduct
 from mmorbit.io.radiometry import Rule, from_log_grey
@@ -62,3 +63,10 @@ def test_a_file_on_another_grid_is_no_partner(bands, geotiff):
     geotiff(bands['vh'][1:], 'a_vh.tif')
     with open_dual_pol(geotiff(bands['vv'], 'a_vv.tif')) as product:
         assert contrasts(product) == [12, 1]
+
+
+def test_a_result_depends_on_the_crossed_file_too(bands, geotiff):
+    source = Source(geotiff(bands['vv'], 'a_vv.tif'))
+    alone = source.files()
+    crossed = geotiff(bands['vh'], 'a_vh.tif')
+    assert source.files() == [*alone, crossed]

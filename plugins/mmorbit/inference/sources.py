@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mmorbit.data.folder import walk
 from mmorbit.io.gdal import files_of
+from mmorbit.io.readers.dual_pol import crossed_beside
 from mmorbit.io.readers.sentinel1 import annotation_of
 from mmorbit.io.video import VIDEO_SUFFIXES
 
@@ -43,5 +44,5 @@ class Source:
             return list(walk(self.path))
         if not self.path.is_file():
             return []
-        annotation = annotation_of(self.path.absolute())
-        return files_of(self.path) + [annotation] * annotation.is_file()
+        beside = (annotation_of(self.path.absolute()), crossed_beside(self.path))
+        return files_of(self.path) + [file for file in beside if file and file.is_file()]

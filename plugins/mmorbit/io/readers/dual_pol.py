@@ -26,14 +26,18 @@ def open_dual_pol(source: str | Path | np.ndarray, upright: bool = True) -> Iter
         own = polarisations_in(product.file.name) if product.file else frozenset()
         if len(own) == 1 and own <= CO_POLARISED and not isinstance(source, np.ndarray):
             (band,), path = own, Path(source)
-            if partner := path if packages.is_package(path) else _beside(path, band):
+            if partner := path if packages.is_package(path) else crossed_beside(path):
                 with suppress(packages.MissingBandError):
                     cross = open_product(partner, CROSSED[band], upright=upright)
                     product = _stacked(product, opened.enter_context(cross), band)
         yield product
 
 
-def _beside(file: Path, band: str) -> Path | None:
+def crossed_beside(file: Path) -> Path | None:
+    """The file that is named as this co-polarised one is, but for its polarisation."""
+    if not (band := min(polarisations_in(file.name) & CO_POLARISED, default='')):
+        return None
+
     def crossed(found: re.Match) -> str:
         return CROSSED[band].upper() if found[0].isupper() else CROSSED[band]
 
