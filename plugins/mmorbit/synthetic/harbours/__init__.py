@@ -5,6 +5,8 @@ speckle and one blur. Reflectivity is power over the water's, and lengths are in
 drawn from numpy's global generator.
 """
 
+from itertools import chain
+
 import cv2
 import numpy as np
 
@@ -31,7 +33,7 @@ def harbour(side: int, real_land: np.ndarray | None = None) -> tuple[np.ndarray,
         berths = Berths(land := shores.coast(side, radar.spacing), radar)
         power = np.where(land, shores.ground(side, radar.spacing, real_land), power)
         shores.add_quaysides(power, berths.quays)
-        for building in berths.ashore():
+        for building in chain(berths.ashore(), () if radar.coarse else berths.fixtures()):
             add_echoes(power, building, radar)
         berths.moor()
     berths.anchor()

@@ -11,9 +11,10 @@ from mmorbit.synthetic.harbours.hulls import Hull
 from mmorbit.synthetic.harbours.radar import Radar
 
 LENGTHS = (30, 300)  # metres
-MIN_LENGTHS, MAX_LENGTH = {True: 2.5, False: 11}, 240  # pixels, by whether the radar is coarse
+MIN_LENGTHS, MAX_LENGTH = {True: 2.5, False: 11}, 400  # pixels, by whether the radar is coarse
 POWERS = {True: (11, 1500), False: (40, 1200)}  # over the water
 MIN_MOORED_POWER = 120
+FIXTURES = (0.03, 0.4)  # shares of the quays
 FOOTPRINT = np.array([(x, y) for x in np.linspace(-0.45, 0.45, 7) for y in (-0.25, 0.25)])
 LAND, SHIP = 1, 2
 
@@ -43,8 +44,8 @@ class Berths:
             hull = hull._replace(power=max(hull.power, MIN_MOORED_POWER))
             seaward = np.array([along[1], -along[0]])
             gap = np.random.choice([0, 0, 0.3, 1.5]) * np.random.random() * hull.width
-            if hull.length < 50 and np.random.random() < 0.12:
-                heading = _unit(np.arctan2(*seaward[::-1]) + np.random.normal(0, 0.3))
+            if hull.length < 50 and np.random.random() < 0.2:
+                heading = _unit(np.arctan2(*seaward[::-1]) + np.random.normal(0, 0.4))
                 hull = hull._replace(centre=place + heading * hull.length / 2, heading=heading)
                 self._raft(hull, along, np.random.randint(1, 8))
             else:
@@ -74,6 +75,24 @@ class Berths:
             hull = self._hull(_unit(np.random.uniform(0, 2 * np.pi)))
             if inland[y, x] > hull.length / 2 + hull.width + 6:
                 yield hull._replace(centre=np.array([x, y]))
+
+    def fixtures(self) -> Iterator[Hull]:
+        """What stands at a quay and is no ship: cranes, and rows of piles or dolphins."""
+        for first, last in self.quays[np.random.random(len(self.quays)) < factor_within(FIXTURES)]:
+            along = (last - first) / np.linalg.norm(last - first)
+            seaward, power = np.array([along[1], -along[0]]), factor_within(POWERS[False])
+            place = first + np.random.random() * (last - first)
+            if np.random.random() < 0.4:  # booms reach from the land over the berth
+                length, width = factor_within((25, 70)), factor_within((3, 12))
+                step, reach = along * factor_within((20, 80)), np.random.uniform(-0.4, 0.2) * length
+            else:
+                width = factor_within((2, 10))
+                length, reach = width * factor_within((1, 1.8)), factor_within((5, 100))
+                step = (along, seaward)[np.random.randint(2)] * (length + factor_within((3, 40)))
+            for number in range(np.random.randint(2, 9)):
+                centre = place + (reach * seaward + number * step) / self.radar.spacing
+                sides = np.divide((length, width), self.radar.spacing)
+                yield Hull(centre, seaward, *sides, power * np.random.lognormal(0, 0.7))
 
     def _hull(self, heading: np.ndarray) -> Hull:
         coarse, usual = self.radar.coarse, np.random.random(2) < 0.7

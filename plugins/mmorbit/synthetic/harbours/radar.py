@@ -12,6 +12,7 @@ from mmorbit.io.clutter import ClutterMap
 from mmorbit.ops.motion import zoom as factor_within
 
 COARSE_PROB, COARSE = 0.35, 7  # metres a pixel
+FINE_PROB = 0.25  # of the rest: a ship is hundreds of pixels long, and its parts are no ships
 TAPERS = (0.56, 0.95)  # of a raised cosine; Sentinel-1's is 0.75, and 1 has the highest sidelobes
 HALO_PROB, HALOS, HALO_SIDES = 0.6, (0.01, 0.15), (3, 21)
 CEILINGS = (5, 40)  # the white of 8 bits, over the clutter
@@ -37,7 +38,8 @@ class Radar:
             spacing, looks = factor_within((8, 20 - 8 * usual)), np.random.choice([3, 4, 5, 8])
             resolution = factor_within((1.8, 2.5) if usual else (1, 1.8))
         else:
-            spacing, looks = factor_within((1.5, 6.5)), np.random.choice([1, 1, 1, 1, 2, 3])
+            spacing = factor_within((0.7, 1.5) if np.random.random() < FINE_PROB else (1.5, 6.5))
+            looks = np.random.choice([1, 1, 1, 1, 2, 3])
             resolution = factor_within((1, 1.6) if usual else (1.5, 3))
         layover = np.roll([0, np.random.uniform(-1.5, 1.5)], azimuth)
         return cls(spacing, resolution, looks, azimuth, layover)
