@@ -15,7 +15,6 @@ from mmorbit.inference.onnx_backend import OnnxBackend
 from mmorbit.inference.predictor import Predictor, Settings
 from mmorbit.model_file.exported import SUFFIX, export_of
 from mmorbit.model_file.portable import locate_model, read_description
-from mmorbit.ops.votes import LIKELY
 from mmorbit.structures import Instances
 
 LOADING = Lock()  # not a detector's own, which could then not be pickled
@@ -48,13 +47,12 @@ class Detector(Predictor):
 
     @cached_property
     def _backend(self) -> Callable[..., Instances]:
-        threshold = min(self.threshold, LIKELY) if self.description.zooms_in else self.threshold
         if self.exported:
-            return OnnxBackend(self.exported, self.description, threshold)
+            return OnnxBackend(self.exported, self.description, self.least_score)
         require_stack()
         from mmorbit.engine.torch_backend import load_backend
 
-        return load_backend(self.path, self.description, threshold, self.device)
+        return load_backend(self.path, self.description, self.least_score, self.device)
 
 
 def prefers_pytorch(device: str | None = None) -> bool:

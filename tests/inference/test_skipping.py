@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,18 @@ def test_skipping_water_changes_no_ship(detect, sea, seed):
     )
     (ships, seen), (cars, all_seen) = detect('ship', scene), detect('car', scene)
     assert ships == cars and len(ships) > 10 and seen < 0.8 and all_seen > 1
+
+
+def test_a_ship_that_a_crops_edge_weakens_is_not_lost(detect, sea, network, monkeypatch):
+    plain = type(network).__call__
+
+    def short_sighted(self, image, *more, **named):
+        found = plain(self, image, *more, **named)
+        return replace(found, scores=np.full(len(found), 0.31 if len(image) > 400 else 0.28))
+
+    monkeypatch.setattr(type(network), '__call__', short_sighted)
+    ships, seen = detect('ship', sea([(500, 500, 520, 510)], (2400, 2400)))
+    assert ships == [(500, 500, 520, 510)] and seen < 0.15
 
 
 def test_the_network_sees_no_empty_sea_but_a_faint_ship_and_all_land(detect, sea):

@@ -20,8 +20,8 @@ from mmorbit.inference.regions import Area, Region, search_area
 from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, zooms_for
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
-from mmorbit.inference.skipping import skipping_water
-from mmorbit.inference.zooming import Zoom
+from mmorbit.inference.skipping import NEAR_MISS, skipping_water
+from mmorbit.inference.zooming import LIKELY, Zoom
 from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
@@ -97,6 +97,8 @@ class Predictor:
         self.threshold = description.threshold if settings.score_thr is None else settings.score_thr
         self.preprocess = description.preprocess
         self.finds_ships = all(map(SHIPS.search, self.classes))  # an aircraft may be on land
+        fast = self.preprocess.one_channel and self.preprocess.scale
+        self.skips_water = bool(fast) and self.finds_ships
         # Where each polarisation is a file, the model's own is chosen as it is among bands.
         learnt = self.preprocess.rule and self.preprocess.rule.band
         self.band = settings.band or (learnt if learnt and polarisations_in(learnt) else None)
@@ -110,6 +112,13 @@ class Predictor:
         for note in self.notes(scene):
             warnings.warn(note, stacklevel=2)
         return found
+
+    @property
+    def least_score(self) -> float:
+        """The backend's threshold. What scores under the user's only shows where to look again."""
+        if self.description.zooms_in:
+            return min(self.threshold, LIKELY)
+        return self.threshold * (NEAR_MISS if self.skips_water else 1)
 
     def notes(self, scene: Scene) -> list[str]:
         """What its user should know of a scene's result."""
@@ -179,8 +188,6 @@ class Predictor:
         found = self._find_at(scene, zooms[0], fixed, area, watch)
         for finer, zoom in pairwise(zooms):
             found = with_longer(found, self._find_at(scene, zoom, True, area, unwatched), finer)
-        if self.description.zooms_in:  # weaker ones have shown where to look
-            found = found[found.scores >= self.threshold]
         return found[area.holds((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)].ranked()
 
     def _find_at(
@@ -218,14 +225,17 @@ class Predictor:
             return self._seen(scene, view, view.shape[:2])
 
         if self.description.zooms_in and self.preprocess.size:
-            return Zoom(pixels, network, self.preprocess.size).find()
-        return network(pixels)
+            return self._sure(Zoom(pixels, network, self.preprocess.size).find())
+        return self._sure(network(pixels))
 
     def _seen(self, scene: Scene, *window: Any, **more: Any) -> Instances:
         found = self.backend(*window, **more)
-        if len(found) >= (self.description.max_per_img or math.inf):
+        if len(self._sure(found)) >= (self.description.max_per_img or math.inf):
             scene.crowded = True
         return found
+
+    def _sure(self, found: Instances) -> Instances:
+        return found[found.scores >= self.threshold]
 
     def _network_for(self, side: int, scene: Scene) -> Network:
         """It takes windows of this side for the model's own."""
@@ -237,10 +247,9 @@ class Predictor:
                 return network(image, shape, zoom=1 / shrinking)
             return network(np.pad(image, ((0, side - height), (0, side - width), (0, 0))), shape)
 
-        radar = self.preprocess.one_channel and self.preprocess.scale and not scene.rule.optical
-        if radar and longer_side(scene.extent) > side and self.finds_ships:
-            return partial(skipping_water, look)
-        return look
+        if self.skips_water and longer_side(scene.extent) > side and not scene.rule.optical:
+            return lambda image: self._sure(skipping_water(look, self.threshold, image))
+        return lambda image: self._sure(look(image))
 
     def _window_side(self, scene: Scene, scale: float | None) -> int | None:
         """In the scene's pixels. None takes the image whole, as the model's training did."""

@@ -6,26 +6,41 @@ from PIL import Image
 
 from mmorbit.inference.scanning import Network
 from mmorbit.io.radiometry import to_log_grey
-from mmorbit.structures import Instances
+from mmorbit.ops.cropping import widened
+from mmorbit.ops.tiling import centred_in
+from mmorbit.structures import Instances, Window
 
 CELL = 32  # the network's coarsest stride, so a crop has the window's own cells
 PATCH_GREY, POINT_GREY = to_log_grey(np.array([1.8, 6]))  # amplitudes over the clutter
 MARGIN = 3  # cells around what is bright; with less, a crop's edge lowers the scores
+NEAR_MISS, WIDER_MARGIN = 0.85, 5  # so near the threshold, a crop gets that many cells more
 MAX_SHARE = 0.7  # of a window; crops that cost more save too little
 CALL_CELLS = 6  # what a call of the network costs, beside its pixels
 
 
-def skipping_water(network: Network, grey: np.ndarray) -> Instances:
-    """Runs it on the crops of a window of logarithmic grey that hold anything bright."""
-    cells = _bright_cells(grey[..., 0])
-    if cells.mean() > MAX_SHARE / 3:
-        return network(grey)
-    crops = _crops_around(cells)
-    if ((crops[:, 2:] - crops[:, :2]).prod(axis=1) + CALL_CELLS).sum() > MAX_SHARE * cells.size:
-        return network(grey)
-    windows = (CELL * crops).tolist()
-    found = [network(grey[y1:y2, x1:x2]).moved(x1, y1) for x1, y1, x2, y2 in windows]
-    return Instances.joined([Instances(), *found])
+def skipping_water(network: Network, threshold: float, grey: np.ndarray) -> Instances:
+    """Runs it on the crops of a window of logarithmic grey that hold anything bright.
+
+    The network also has to give what scores from `NEAR_MISS` times the threshold.
+    """
+
+    def within(crop: Window) -> Instances:
+        x1, y1, x2, y2 = crop
+        return network(grey[y1:y2, x1:x2]).moved(x1, y1)
+
+    cells, frame = _bright_cells(grey[..., 0]), (0, 0, grey.shape[1], len(grey))
+    crops, parts = [frame], [Instances()]
+    if cells.mean() <= MAX_SHARE / 3:
+        around = _crops_around(cells)
+        if ((around[:, 2:] - around[:, :2]).prod(1) + CALL_CELLS).sum() <= MAX_SHARE * cells.size:
+            crops = [widened(CELL * one, 0, frame) for one in around]
+    for crop in crops:
+        found, wider = within(crop), widened(crop, CELL * WIDER_MARGIN, frame)
+        if wider != crop and (found.scores < threshold).any():
+            found = within(wider)
+            found = found[centred_in(found.boxes, crop)]
+        parts.append(found)
+    return Instances.joined(parts)
 
 
 def _bright_cells(grey: np.ndarray) -> np.ndarray:
