@@ -69,7 +69,8 @@ def test_shadows_that_fall_one_way_are_not_relied_on(fitted, mstar_tree):
         chip = np.array(Image.open(file))
         chip[: len(chip) // 2 - 10] //= 4
         Image.fromarray(chip).save(file)
-    assert step_of(fitted('sar_fast', '--data', mstar_tree), 'TargetMosaic').shadows == 'any'
+    mosaic = step_of(fitted('sar_fast', '--data', mstar_tree), 'TargetMosaic')
+    assert mosaic.shadows == 'any' and 24 < mosaic.context[0] < mosaic.context[1] < 96
 
 
 def test_the_squares_hold_the_longest_target(fitted, tmp_path):

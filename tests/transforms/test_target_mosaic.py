@@ -111,6 +111,16 @@ def test_shadows_stay_on_their_side(folder, same_sensor):
     assert np.mean(np.array(offsets) > 10) > 0.7
 
 
+def test_a_tile_keeps_its_targets_shadow(folder, same_sensor):
+    def shadow_for_a_target(shadows):
+        steady = dict(zoom=(1, 1), aug_prob=(0, 0), terrain_prob=0, hard_negative_prob=0)
+        squares = list(map(mosaics(folder, shadows=shadows, context=(24, 25), **steady), range(6)))
+        dark = sum(((grey > 0) & (grey < 23)).sum() for grey, _, _ in squares)
+        return dark / sum(len(boxes) for _, boxes, _ in squares) / (8 * 30)
+
+    assert shadow_for_a_target('top') > 0.93 > shadow_for_a_target(None)
+
+
 def test_shadows_fall_every_way_to_the_end_of_a_run(folder, same_sensor):
     mosaic = mosaics(folder, shadows='any', context=(60, 61), terrain_prob=0, hard_negative_prob=0)
     angles = []

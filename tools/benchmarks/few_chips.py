@@ -23,7 +23,6 @@ from mmorbit.structures import LabelledImage, Target
 DEGREES = (0, 45, 90, 180, 270)
 SIDE = 90  # the smallest chips fill this at any angle
 EVERY = 4
-DENSE_TILES = {'TargetMosaic.context': (24, 64), 'TargetMosaic.hard_negative_prob': 0.1}
 
 
 def write_turned(chips: list[Chip], classes: Sequence[str], degrees: int, folder: Path) -> None:
@@ -62,7 +61,7 @@ def main() -> None:
         epochs=options.epochs,
         cfg_options={
             'train_cfg.val_interval': options.epochs,  # so that no checkpoint is chosen
-            **DENSE_TILES,
+            'TargetMosaic.hard_negative_prob': 0.05,
         },
     )
     scores = mmorbit.test(run, batch_size=16).scores

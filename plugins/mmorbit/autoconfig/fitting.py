@@ -12,7 +12,7 @@ from mmorbit.autoconfig import anchors, fine_tuning, folder, rotated, stock
 from mmorbit.autoconfig.loading import as_folder, use_mstar
 from mmorbit.autoconfig.options import Options
 from mmorbit.data.fitting.framing import SIZE_STEP, boxes_at_input, fit_input_size, window_side
-from mmorbit.data.fitting.scale import WINDOW, fit_scale, fit_zoom, longest
+from mmorbit.data.fitting.scale import WINDOW, fit_scale, fit_zoom, longest, shadows_context
 from mmorbit.data.fitting.spacing import window_spacing
 from mmorbit.data.fitting.symmetry import label_offset, sample_patches, shadow_side
 from mmorbit.data.index import DataSource
@@ -114,6 +114,8 @@ def _frame_by_factor(
         if step['type'] == 'TargetMosaic':
             step.update((familiar.augmentation if familiar else {}) | step)
             _fit_mosaic(step, images, rule, say)
+            if step['shadows']:
+                step.setdefault('context', shadows_context(images, scale))
             _hold_whole(config, step, scale * longest(images), say)
     return Preprocess(scale=scale), round(WINDOW / scale)
 

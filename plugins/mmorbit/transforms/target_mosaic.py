@@ -36,6 +36,7 @@ ROUGH_GAINS = (1.5, 16)
 MAX_TILT = 25  # degrees
 ANY_SIDE, ANY_SIDE_TURN_PROB = 'any', 0.7
 MAX_STRETCH = 1.08  # about what other depression angles do
+SHADOWED_PLAY = 0.25  # of a target's room in its tile, so that its shadow is not cut off
 TERRAIN_SIDES = (80, 200)
 REAL_LAND_PROB, ONLY_LAND_PROB = 0.4, 0.08  # of the harbours; the second is part of the first
 NEGATIVE_SIDES, NEGATIVE_MARGIN = (48, 256), 12
@@ -234,7 +235,10 @@ class TargetMosaic(BaseTransform):
 
         height, width = original.grey.shape
         frame = _corners(np.array([(0, 0), (width, 0), (0, height), (width, height)]), piece.matrix)
-        corner = corner_over(piece.focus, size, frame, np.random.random(2)).round()
+        where = np.random.random(2)
+        if self.shadows:
+            where = 0.5 + SHADOWED_PLAY * (where - 0.5)
+        corner = corner_over(piece.focus, size, frame, where).round()
         matrix = np.column_stack([piece.matrix[:, :2], -corner])
         amplitudes = from_log_grey(motion.move_image(original.grey, matrix, size=tuple(size)))
         parts, kept = visible_parts(original.targets.outlines, matrix, tuple(size))

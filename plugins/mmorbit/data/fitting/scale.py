@@ -10,6 +10,7 @@ WINDOW = 1280  # in the network's pixels
 MIN_MEDIAN, MAX_LENGTH = 24, 256  # of the targets, in the network's pixels
 SCALES = (1 / 8, 4)
 ZOOMS = (1.1, 2.2)
+SHADOWS_ROOM = (1.3, 2)  # of the median length
 SPREAD_BY_TURNING = 1.5  # of the box's length, among targets of one size
 
 
@@ -24,6 +25,12 @@ def fit_zoom(images: Sequence[LabelledImage]) -> tuple[float, float]:
     short, long = np.percentile(_lengths(images), [10, 90])
     most = round(float(np.clip((long / short / SPREAD_BY_TURNING) ** 0.7, *ZOOMS)), 2)
     return round(1 / most, 2), most
+
+
+def shadows_context(images: Sequence[LabelledImage], scale: float) -> tuple[int, int]:
+    """What a tile has to add to its target, to hold a shadow on any side of it."""
+    least, most = (round(share * scale * np.median(_lengths(images))) for share in SHADOWS_ROOM)
+    return least, most
 
 
 def longest(images: Sequence[LabelledImage]) -> float:
