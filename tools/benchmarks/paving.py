@@ -63,4 +63,4 @@ def _pavers(data: Path, dtype: str) -> Iterator[tuple[np.ndarray, LabelledImage]
 
 def _moved(target: Target, x: int, y: int) -> Target:
     x1, y1, x2, y2 = target.box
-    return replace(target, box=(x1 + x, y1 + y, x2 + x, y2 + y), outline=())
+    return replace(target, box=(x1 + x, y1 + y, x2 + x, y2 + y), outline=(), corners=())
