@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 import mmorbit
-from mmorbit.io.radiometry import Rule
+from mmorbit.inference.skipping import _bright_cells
+from mmorbit.io.radiometry import Rule, to_log_grey
 from mmorbit.model_file.portable import ModelDescription, write_model
 from mmorbit.model_file.preprocess import Preprocess
 
@@ -45,6 +47,16 @@ def test_a_ship_that_a_crops_edge_weakens_is_not_lost(detect, sea, network, monk
     monkeypatch.setattr(type(network), '__call__', short_sighted)
     ships, seen = detect('ship', sea([(500, 500, 520, 510)], (2400, 2400)))
     assert ships == [(500, 500, 520, 510)] and seen < 0.15
+
+
+@pytest.mark.parametrize('looks', [1, 2, 4])
+def test_coarse_speckle_is_skipped_too_and_a_faint_ship_in_it_is_not(looks):
+    parts = np.random.default_rng(looks).standard_normal((2 * looks, 1280, 1280))
+    amplitudes = np.sqrt((gaussian_filter(parts, 0.5, axes=(1, 2)) ** 2).sum(axis=0))
+    amplitudes /= np.median(amplitudes)
+    amplitudes[:200], amplitudes[610:615, 710:715] = 0, 2.7
+    cells = _bright_cells(to_log_grey(amplitudes))
+    assert cells[610 // 32, 710 // 32] and cells.sum() < 8
 
 
 def test_the_network_sees_no_empty_sea_but_a_faint_ship_and_all_land(detect, sea):

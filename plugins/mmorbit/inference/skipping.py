@@ -11,7 +11,9 @@ from mmorbit.ops.tiling import centred_in
 from mmorbit.structures import Instances, Window
 
 CELL = 32  # the network's coarsest stride, so a crop has the window's own cells
-PATCH_GREY, POINT_GREY = to_log_grey(np.array([1.8, 6]))  # amplitudes over the clutter
+*PATCH_GREYS, POINT_GREY = to_log_grey(np.array([1.8, 2.5, 6]))  # amplitudes over the clutter
+WATER = (10, 40)  # percentiles of the cells' brightest patches
+RARE_SPREADS = 7  # of those two, which a few cells of water in 1,000 pass
 MARGIN = 3  # cells around what is bright; with less, a crop's edge lowers the scores
 NEAR_MISS, WIDER_MARGIN = 0.85, 5  # so near the threshold, a crop gets that many cells more
 MAX_SHARE = 0.7  # of a window; crops that cost more save too little
@@ -44,15 +46,19 @@ def skipping_water(network: Network, threshold: float, grey: np.ndarray) -> Inst
 
 
 def _bright_cells(grey: np.ndarray) -> np.ndarray:
-    """Those with a patch of 4 x 4 pixels, or one pixel, that speckle seldom makes."""
-    halves = np.asarray(Image.fromarray(grey).reduce(2), np.uint16)
+    """Those with a patch of 4 x 4 pixels, or one pixel, that the window's speckle seldom makes."""
+    grey = np.pad(grey, [(0, -side % CELL) for side in grey.shape])
+    halves = np.pad(np.asarray(Image.fromarray(grey).reduce(2), np.uint16), (0, 1))
     sums = halves[1:] + halves[:-1]
-    sums = sums[:, 1:] + sums[:, :-1]
-    cells = np.zeros(-(-np.array(grey.shape) // CELL), bool)
-    for bright, step in ((sums > 4 * int(PATCH_GREY), CELL // 2), (grey > POINT_GREY, CELL)):
-        rows, columns = np.divmod(np.flatnonzero(bright), bright.shape[1])
-        cells[rows // step, columns // step] = True
-    return cells
+    patches = _peaks(sums[:, 1:] + sums[:, :-1], CELL // 2) / 4
+    low, middle = np.percentile(patches[patches > 0], WATER) if patches.any() else (0, 0)
+    rare = np.clip(low + RARE_SPREADS * (middle - low), *PATCH_GREYS)
+    return (patches > rare) | (_peaks(grey, CELL) > POINT_GREY)
+
+
+def _peaks(values: np.ndarray, side: int) -> np.ndarray:
+    rows = values.reshape(-1, side, values.shape[1]).max(axis=1)
+    return np.asarray(rows.reshape(len(rows), -1, side).max(axis=2))
 
 
 def _crops_around(cells: np.ndarray) -> np.ndarray:
