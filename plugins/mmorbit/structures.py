@@ -16,6 +16,10 @@ SPLITS = ('train', 'val', 'test')
 UNNAMED_CLASS = 'object'
 
 
+def centres_of(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[:, :2] + boxes[:, 2:]) / 2
+
+
 @dataclass(frozen=True, eq=False)
 class Mask:
     """The `pixels` of a `window` of an image, outside which it is empty."""

@@ -9,6 +9,7 @@ from mmorbit.inference.detections import Detection
 from mmorbit.inference.scene import Scene
 from mmorbit.ops.cropping import widened
 from mmorbit.ops.rotated import RECTANGLE, hull_of
+from mmorbit.structures import centres_of
 
 BRIGHT_SHARE = 0.4  # of a box's 90th percentile; dimmer pixels are taken for background
 SAMPLED, SURROUNDINGS, FAR = 24, 16, 5  # detections, and pixels; speckle is unrelated that far off
@@ -22,7 +23,7 @@ def measured(found: list[Detection], scene: Scene, echoes: bool = False) -> list
     if not found:
         return []
     place, boxes = scene.georeference, np.array([one.box for one in found], float)
-    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    centres = centres_of(boxes)
     # Without a map, north is the top of the image.
     to_ground = (
         place.metres(centres) if place else np.tile(np.diag([1.0, -1.0]), (len(found), 1, 1))

@@ -31,7 +31,7 @@ from mmorbit.maritime.coast import Coast
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.cropping import widened
 from mmorbit.ops.tiling import longer_side
-from mmorbit.structures import Instances, LabelledImage, Window
+from mmorbit.structures import Instances, LabelledImage, Window, centres_of
 
 SCALES = (1 / 8, 8)
 MIN_SIDE = 256  # of the windows that a crowd is cut into
@@ -188,7 +188,7 @@ class Predictor:
         found = self._find_at(scene, zooms[0], fixed, area, watch)
         for finer, zoom in pairwise(zooms):
             found = with_longer(found, self._find_at(scene, zoom, True, area, unwatched), finer)
-        return found[area.holds((found.boxes[:, :2] + found.boxes[:, 2:]) / 2)].ranked()
+        return found[area.holds(centres_of(found.boxes))].ranked()
 
     def _find_at(
         self, scene: Scene, zoom: np.ndarray, fixed: bool, area: Area, watch: Watcher

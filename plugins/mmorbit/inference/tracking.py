@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from mmorbit.inference.detections import Detection
-from mmorbit.structures import Instances
+from mmorbit.structures import Instances, centres_of
 
 PATIENCE = 30  # frames for which a lost id is kept
 FADING = 0.97  # of a lost id's claim, for each frame
@@ -40,7 +40,7 @@ class Tracker:
         ids[ids == 0], self.count = self.count + 1 + np.arange(fresh), self.count + fresh
 
         lost = ~np.isin(self.ids, ids) & (self.ages < PATIENCE)
-        steps = _centres(found[new]) - _centres(self.latest[old])
+        steps = centres_of(found[new].boxes) - centres_of(self.latest[old].boxes)
         x, y = np.rint(np.median(steps, axis=0)).astype(int).tolist() if len(old) else (0, 0)
         self.latest = Instances.joined([self.latest[lost].moved(x, y), found])
         self.ids = np.r_[self.ids[lost], ids]
@@ -54,10 +54,6 @@ def _instances(found: Sequence[Detection]) -> Instances:
     return Instances(boxes, np.array([one.label for one in found], object), masks=masks)
 
 
-def _centres(found: Instances) -> np.ndarray:
-    return (found.boxes[:, :2] + found.boxes[:, 2:]) / 2
-
-
 def _likeness(before: Instances, now: Instances) -> np.ndarray:
     likeness = np.zeros((len(before), len(now)))
     rows, columns = np.nonzero(before.labels[:, None] == now.labels)
@@ -65,7 +61,8 @@ def _likeness(before: Instances, now: Instances) -> np.ndarray:
         one, other = before[rows], now[columns]
         shared, areas = one.shared_with(other), np.array([one.areas, other.areas])
         reach = np.linalg.norm(one.boxes[:, 2:] - one.boxes[:, :2], axis=1)
-        nearness = 1 - np.linalg.norm(_centres(one) - _centres(other), axis=1) / reach
+        apart = np.linalg.norm(centres_of(one.boxes) - centres_of(other.boxes), axis=1)
+        nearness = 1 - apart / reach
         nearness = nearness.clip(0) * (areas.max(axis=0) < MAX_GROWTH * areas.min(axis=0))
         likeness[rows, columns] = shared / (areas.sum(axis=0) - shared) + NEARNESS_WEIGHT * nearness
     return likeness

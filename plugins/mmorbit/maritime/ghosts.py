@@ -8,7 +8,7 @@ from mmorbit.io.georeference import Georeference
 from mmorbit.io.plane import ground
 from mmorbit.maritime.viewing import ORBIT_SPEED, Viewing
 from mmorbit.ops.cropping import widened
-from mmorbit.structures import Window
+from mmorbit.structures import Window, centres_of
 
 WAVELENGTH = 0.05547  # metres
 # Each sub-swath's least and greatest incidence, and its pulses a second.
@@ -24,7 +24,7 @@ def find_ghosts(
     amplitudes: Callable[[Window], np.ndarray],
 ) -> list[bool]:
     """The source is sought in the pixels, since it is as often a town as another detection."""
-    centres, extent = (boxes[:, :2] + boxes[:, 2:]) / 2, (0, 0, *place.size)
+    centres, extent = centres_of(boxes), (0, 0, *place.size)
     incidences = viewing.incidence(ground(place, place.to_world(centres)))
     to_tracks = np.array([viewing.along, viewing.away]) @ place.metres(centres)
 

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from mmorbit.structures import Window
+from mmorbit.structures import Window, centres_of
 
 MAX_SHRINKING = 1.25  # an image that would have to shrink more is cut into windows
 OVERLAP = 0.25
@@ -22,7 +22,7 @@ def needs_windows(extent: Window, window: int) -> bool:
 
 
 def centred_in(boxes: np.ndarray, area: Window) -> np.ndarray:
-    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    centres = centres_of(boxes)
     return ((centres >= area[:2]) & (centres < area[2:])).all(axis=1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mmorbit.ops.tiling import longer_side, needs_windows
-from mmorbit.structures import LabelledImage, Window
+from mmorbit.structures import LabelledImage, Window, centres_of
 
 SMALLEST_INPUT, LARGEST_INPUT, SCENE_INPUT = 256, 800, 512
 SIZE_STEP = 32
@@ -44,4 +44,4 @@ def boxes_at_input(images: Sequence[LabelledImage], input_size: int) -> np.ndarr
         rows += [(*target.box, input_size / side) for target in image.targets if not target.crowd]
     table = np.array(rows).reshape(-1, 5)
     boxes = table[:, :4] * table[:, 4:]
-    return np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2 % input_size, boxes[:, 2:] - boxes[:, :2]])
+    return np.hstack([centres_of(boxes) % input_size, boxes[:, 2:] - boxes[:, :2]])
