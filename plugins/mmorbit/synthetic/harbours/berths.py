@@ -91,8 +91,8 @@ class Berths:
                 step = (along, seaward)[np.random.randint(2)] * (length + factor_within((3, 40)))
             for number in range(np.random.randint(2, 9)):
                 centre = place + (reach * seaward + number * step) / self.radar.spacing
-                sides = np.divide((length, width), self.radar.spacing)
-                yield Hull(centre, seaward, *sides, power * np.random.lognormal(0, 0.7))
+                long, wide = np.divide((length, width), self.radar.spacing)
+                yield Hull(centre, seaward, long, wide, power * np.random.lognormal(0, 0.7))
 
     def _hull(self, heading: np.ndarray) -> Hull:
         coarse, usual = self.radar.coarse, np.random.random(2) < 0.7
