@@ -21,7 +21,7 @@ from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, z
 from mmorbit.inference.scanning import Network, Watcher, scan
 from mmorbit.inference.scene import Scene
 from mmorbit.inference.skipping import NEAR_MISS, skipping_water
-from mmorbit.inference.zooming import LIKELY, Zoom
+from mmorbit.inference.zooming import Zoom
 from mmorbit.io.naming import polarisations_in
 from mmorbit.io.product import MAX_PICTURE_PIXELS
 from mmorbit.io.radiometry import UNITS
@@ -31,6 +31,7 @@ from mmorbit.maritime.coast import Coast
 from mmorbit.model_file.portable import ModelDescription
 from mmorbit.ops.cropping import widened
 from mmorbit.ops.tiling import longer_side
+from mmorbit.ops.votes import LIKELY
 from mmorbit.structures import Instances, LabelledImage, Window, centres_of
 
 SCALES = (1 / 8, 8)

@@ -29,7 +29,8 @@ def fit_zoom(images: Sequence[LabelledImage]) -> tuple[float, float]:
 
 def shadows_context(images: Sequence[LabelledImage], scale: float) -> tuple[int, int]:
     """What a tile has to add to its target, to hold a shadow on any side of it."""
-    least, most = (round(share * scale * np.median(_lengths(images))) for share in SHADOWS_ROOM)
+    median = np.median(_lengths(images))
+    least, most = (round(share * scale * median) for share in SHADOWS_ROOM)
     return least, most
 
 
