@@ -7,6 +7,7 @@ from PIL import Image
 from label_writers import write_raster
 from mmorbit.data.probe import probe_image
 from mmorbit.errors import MMOrbitError
+from mmorbit.io.bands import Bands
 from mmorbit.io.radiometry import Rule, interpret
 from mmorbit.io.readers import open_product
 from mmorbit.transforms import LoadRaster, Radiometry
@@ -169,6 +170,19 @@ def test_real_pictures_are_told_from_decibels(real_data):
     assert units(real_data / 'rasters/umbra_mount_yasur.tiff') == 'decibels'
     linear = sorted([*real_data.glob('sentinel1-land/*/*'), *real_data.glob('mstar/clutter/*')])
     assert {units(path) for path in linear[::3]} == {'amplitude'}
+
+
+@pytest.mark.parametrize(('white', 'kind'), [(255, 'u1'), (200, 'u1'), (255, 'u2'), (4095, 'u2')])
+def test_clipped_ships_on_a_bright_filtered_sea_are_not_decibels(white, kind):
+    rng = np.random.default_rng(0)
+    scene = rng.normal(0.3, 0.03, (256, 256, 1))
+    scene[100:110, 80:120] = rng.uniform(0.5, 1.5, (10, 40, 1))
+
+    def units(values):
+        return interpret(np.rint(white * values).astype(kind), Bands(), Rule(), 'sea').units
+
+    assert units(scene.clip(max=1)) == 'amplitude'
+    assert units(np.where(scene > 0.5, 0.6 * scene, scene)) == 'decibels'  # faint, unclipped
 
 
 def test_the_logarithm_keeps_what_the_linear_rule_clips(tmp_path):

@@ -15,6 +15,7 @@ MAX_PLAIN_SPREAD = 1.2  # times the tiles' median
 # Speckle has a long bright tail as amplitude, and a long dark one as decibels.
 MAX_DECIBEL_SKEW, SKEW_ERROR, FILTERED_SKEW = -0.1, 0.3, 0.12
 TARGET_SPREADS, MAX_FAINT = 5, 4  # over the clutter's mean
+MIN_PILE = 5  # pixels
 DECIBELS_BY_SKEW = 4.9  # the spread of speckle over its skew, whatever the number of looks
 SPECKLE_DECIBELS = (2, 5.6)  # its spread in Sentinel-1's GRD, and in a single look
 MAX_DECIBEL_SPREAD, MAX_DECIBEL_RANGE = 8, 100
@@ -39,9 +40,16 @@ def in_decibels(layer: np.ndarray, speckle: Speckle) -> bool:
     if speckle.skew < MAX_DECIBEL_SKEW - SKEW_ERROR / speckle.tiles**0.5:
         return True
     targets = layer[layer > speckle.mean + TARGET_SPREADS * speckle.spread]
-    if not targets.size or (targets > 0.97 * np.iinfo(layer.dtype).max).mean() > 0.1:
+    if not targets.size or _are_clipped(targets):
         return False
     return bool(targets.max() < MAX_FAINT * speckle.mean)
+
+
+def _are_clipped(targets: np.ndarray) -> bool:
+    """White need not be the type's largest value. A tail thins out; clipped values pile up."""
+    top, near = ((targets > share * targets.max()).sum() for share in (0.97, 0.94))
+    piled = top > 2 * (near - top) + MIN_PILE or targets.max() > 0.97 * np.iinfo(targets.dtype).max
+    return bool(piled and top > 0.1 * targets.size)
 
 
 def speckle_of(layer: np.ndarray) -> Speckle:
