@@ -1,7 +1,7 @@
 # sar_fast for ships: rotated boxes, simulated harbours and two polarisations.
 _base_ = 'sar_fast.py'
 
-model = dict(bbox_head=dict(type='RotatedCentreHead'))
+model = dict(bbox_head=dict(type='RotatedCentreHead'), test_cfg=dict(weigh_contrast=True))
 train_dataloader = _base_.train_dataloader
 train_dataloader.update(batch_size=16, sampler=dict(samples=16000))
 train_dataloader.dataset.pipeline[3].update(

@@ -37,7 +37,8 @@ def test_all_three_give_the_same_detections(scenes, tmp_path, monkeypatch):
     (sample,) = pickle.loads((tmp_path / 'found.pkl').read_bytes())
     tested = sample['pred_instances']
     predicted = mmorbit.Detector(run, score_thr=0.02)(scenes / 'val/val.tif')
-    boxes = sorted(tested['bboxes'].tolist()), sorted(one.box for one in predicted)
+    kept = tested['bboxes'][tested['scores'] >= 0.02]  # weighing takes some below that
+    boxes = sorted(kept.tolist()), sorted(one.box for one in predicted)
     assert np.allclose(*boxes, atol=0.01)
     assert len(list(tmp_path.glob('detections/*_x*_y0.jpg'))) == 3
     assert mmorbit.test(run, tta=True).scores['AP50'] > 95

@@ -31,7 +31,7 @@ def is_scene(sample: Any) -> bool:
 class SceneHook(Hook):
     """For a `FolderDataset`'s large scene, puts the whole scene's detections in its one sample.
 
-    It does so for every picture if the model zooms in on them.
+    It does so for every picture if the model zooms in on them, or weighs contrast.
     """
 
     def before_val(self, runner: Runner) -> None:
@@ -52,11 +52,12 @@ class SceneHook(Hook):
         own_step = partial(getattr(type(model), f'{split}_step'), model)
         predictor = cache(partial(_predictor, runner, split, loop, own_step))
 
-        zooms_in = (runner.cfg.get('model', {}).get('test_cfg') or {}).get('zoom_in')
+        test_cfg = runner.cfg.get('model', {}).get('test_cfg') or {}
+        always = test_cfg.get('zoom_in') or test_cfg.get('weigh_contrast')
 
         def step(batch: Any) -> list[DetDataSample]:
             samples = own_step(batch)
-            for sample in samples if zooms_in else filter(is_scene, samples):
+            for sample in samples if always else filter(is_scene, samples):
                 # `ValLossHook` has the model reuse this one window's features.
                 reuse = vars(model).pop('extract_feat', None)
                 _predict(predictor(), sample)

@@ -14,6 +14,7 @@ import numpy as np
 import shapely
 
 from mmorbit.errors import MMOrbitError
+from mmorbit.inference.contrast import weighed_by_contrast
 from mmorbit.inference.detections import Detection, detections_of
 from mmorbit.inference.measuring import measured
 from mmorbit.inference.regions import Area, Region, search_area
@@ -229,11 +230,12 @@ class Predictor:
             return self._sure(Zoom(pixels, network, self.preprocess.size).find())
         return self._sure(network(pixels))
 
-    def _seen(self, scene: Scene, *window: Any, **more: Any) -> Instances:
-        found = self.backend(*window, **more)
+    def _seen(self, scene: Scene, image: np.ndarray, *shape: Any, **more: Any) -> Instances:
+        found = self.backend(image, *shape, **more)
         if len(self._sure(found)) >= (self.description.max_per_img or math.inf):
             scene.crowded = True
-        return found
+        weighs = self.description.weighs_contrast and self.skips_water and not scene.rule.optical
+        return weighed_by_contrast(found, image) if weighs else found
 
     def _sure(self, found: Instances) -> Instances:
         return found[found.scores >= self.threshold]

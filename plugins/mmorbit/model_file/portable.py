@@ -59,6 +59,11 @@ class ModelDescription:
         """Whether a small subject is cut out of its picture, and given to the network again."""
         return bool((self.network.get('test_cfg') or {}).get('zoom_in'))
 
+    @property
+    def weighs_contrast(self) -> bool:
+        """Whether a ship's score falls if it stands out little from its surroundings."""
+        return bool((self.network.get('test_cfg') or {}).get('weigh_contrast'))
+
     def metadata(self) -> dict[str, str]:
         fields = {'format_version': FORMAT_VERSION, **asdict(self)}
         return {METADATA_KEY: json.dumps(fields | {'network': without_initializers(self.network)})}
