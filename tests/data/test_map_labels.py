@@ -102,6 +102,22 @@ def test_other_things_on_the_map_are_no_labels(other, root, survey):
     assert (counts(found), found.findings.errors) == (dict(a=1, b=1, c=1), [])
 
 
+@pytest.mark.parametrize(
+    'summary',
+    [
+        {'images': 255, 'AP50': 76.6},
+        {'images': {'train': 3}, 'annotations': 9},
+        {'features': {'image': {'_type': 'Image'}}},
+        {'shapes': 'polygons'},
+    ],
+)
+def test_a_summary_with_a_label_formats_keys_is_no_labels(summary, root, survey):
+    put(root / 'labels/a.txt', '0 0.5 0.5 0.2 0.2')
+    put(root / 'classes.txt', 'ship')
+    put(root / 'metrics.json', json.dumps(summary))
+    assert counts(survey(root))['a'] == 1
+
+
 def test_corrected_detections_are_labels(root, survey):
     put_features(root / 'detections.geojson', *(on_strip(x, score=0.9) for x in (5, 105, 205)))
     assert counts(survey(root)) == dict(a=1, b=1, c=1)

@@ -87,7 +87,10 @@ def _files_by_format(folder: Folder) -> dict[str, list[Path]]:
 def _json_format(content: Any) -> str | None:
     if not isinstance(content, dict):
         return None
-    kind = next((kind for key, kind in JSON_KEYS.items() if key in content), None)
+    # A summary has the same keys, for counts and descriptions.
+    annotated = isinstance(content.get('annotations'), list)
+    lists = {key for key, value in content.items() if annotated or isinstance(value, list | None)}
+    kind = next((kind for key, kind in JSON_KEYS.items() if key in lists), None)
     kind = kind or ('geojson' if content.get('type') == 'Feature' else None)
     if kind == 'geojson' and any('stac_version' in one for one in vectors.features_of(content)):
         return None  # a catalogue's record of an image
