@@ -16,9 +16,11 @@ def draw(runs: Sequence[Path], picture: Path) -> None:
     for number, run in enumerate(runs):
         history = json.loads((run / 'training.json').read_bytes())['history']
         score = next(name for name in SCORES if name in history[-1])
-        lines = [('training loss', losses, '-'), ('validation loss', losses, ':')]
-        for name, panel, style in [*lines, (score, scores, '.-')]:
-            if points := [(row['step'], row[name]) for row in history if name in row]:
+        logs = sorted(run.glob('*/vis_data/scalars.json'))  # finer than the history's epochs
+        logged = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
+        lines = [(logged, 'loss', losses, '-'), (history, 'validation loss', losses, ':')]
+        for rows, name, panel, style in [*lines, (history, score, scores, '.-')]:
+            if points := [(row['step'], row[name]) for row in rows if name in row]:
                 panel.plot(*zip(*points, strict=True), f'{style}C{number}', label=run.name)
         scores.set(xlabel='step', ylabel=f'validation {score}')
     losses.set(xlabel='step', ylabel='loss; dotted in validation', yscale='log')

@@ -30,7 +30,11 @@ def present(plan: Plan, rows: list[Row], stem: Path) -> None:
         lines.append(line)
     panels[0].set_yticks(range(len(lines)), [line[0] for line in lines])
     panels[0].invert_yaxis()
-    figure.legend(handles=panels[0].lines[:2], loc='outside lower center', ncols=2)
+    marks = {line.get_label(): line for line in panels[0].lines}
+    figure.legend(handles=marks.values(), loc='outside lower center', ncols=2)
+    for panel in panels[1:]:
+        if not any(len(line.get_xydata()) for line in panel.lines):
+            panel.remove()
     figure.savefig(stem.with_suffix('.png'))
     filled = [column for column in zip(HEADINGS, *lines, strict=True) if any(column[1:])]
     headings, *cells = zip(*filled, strict=True)
