@@ -34,6 +34,6 @@ def _contrast(grey: np.ndarray, box: np.ndarray) -> float:
     background[within(GUARD)] = False
     if not background.any():
         return np.inf
-    counts = np.bincount(smooth[background]).cumsum()
+    counts = np.bincount(smooth[background]).cumsum()  # quicker than `np.percentile`
     low, middle, high = np.searchsorted(100 * counts / counts[-1], PERCENTILES)
     return float((smooth[within(0)].max(initial=0) - middle) / max((high - low) / 2, 1))
