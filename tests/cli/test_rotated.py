@@ -110,3 +110,16 @@ def test_labels_with_no_angles_are_refused_or_make_a_start_upright(
     recipe = root / 'tests/tiny_sar_fast_config.py'
     tuned = mmorbit.train(recipe, data=tmp_path, start=run, epochs=1, work_dir=tmp_path / 'r')
     assert mmorbit.Detector(tuned).description.network['bbox_head']['type'] == 'CentreHead'
+
+
+def test_a_refinement_pass_is_added_to_a_start_and_exported(root, run, data, tmp_path):
+    options = {'train_dataloader.sampler.samples': 15, 'TargetMosaic.context': (16, 32)}
+    recipe = root / 'tests/tiny_refining_config.py'
+    tuned = mmorbit.train(recipe, data=data, start=run, work_dir=tmp_path, cfg_options=options)
+    assert 'refiner' in mmorbit.Detector(tuned).description.network['bbox_head']
+    pixels, ships = moorings(97, width=640)
+    for model in (tuned.model, mmorbit.export(tuned, data=data, out=tmp_path / 'out.onnx').path):
+        detector = mmorbit.Detector(model)
+        ious = polygon_ious([one.corners for one in detector(pixels)], ships)
+        assert (ious > 0.5).sum(axis=0).max() == 1 and (ious.max(axis=0) > 0.5).mean() > 0.9
+        assert detector(np.full((64, 64), 12, np.uint8)) == []

@@ -62,14 +62,18 @@ def fit_recipe(
     targets = sum(len(image.targets) for image in images)
     familiar = start if start and fine_tuning.shares_classes(start, index.classes) else None
     wants_angles = rotated.is_rotated(config)
+    refiner = config.model.get('bbox_head', {}).get('refiner')
     if is_stock:
         stock.fit_load(config, options, len(images), say)
     if start:  # its head is only of use with its own anchors
         config.model = start.network
-    new_angles = wants_angles and not rotated.is_rotated(config)  # which a start has to learn
+    untrained = wants_angles and not rotated.is_rotated(config)  # a part that the start lacks
+    if refiner and 'refiner' not in config.model.get('bbox_head', {}):
+        rotated.add_refiner(config, refiner)
+        untrained = True
     if wants_angles or rotated.is_rotated(config):
         rotated.fit_boxes(config, images, wants_angles, index.root)
-    if familiar and not new_angles:
+    if familiar and not untrained:
         fine_tuning.go_gently(config, targets)
     elif start and not familiar:
         config.optim_wrapper.optimizer.lr *= transfer_rate

@@ -14,7 +14,11 @@ from mmorbit.errors import MMOrbitError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add('model', type=Path, help='sar-ships, spacecraft-parts, a run folder or a model file')
+    add(
+        'model',
+        type=Path,
+        help='sar-ships, sar-ships-large, spacecraft-parts, a run folder or a model file',
+    )
     add(
         'inputs',
         nargs='+',

@@ -15,7 +15,13 @@ from mmorbit.engine.run_files import run_folder
 from mmorbit.errors import MMOrbitError
 from mmorbit.model_file.allowed import check_steps, components_of
 from mmorbit.model_file.portable import ModelDescription, carried_on, model_bytes
-from mmorbit.models import BackgroundSSDHead, CentreHead, RotatedCentreHead, VotingMaskHead
+from mmorbit.models import (
+    BackgroundSSDHead,
+    CentreHead,
+    RefiningCentreHead,
+    RotatedCentreHead,
+    VotingMaskHead,
+)
 
 BOOKKEEPING_STEPS = ('LoadAnnotations', 'PackDetInputs')
 # The heads that `exporting` can decode. A subclass may decode in another way.
@@ -23,6 +29,7 @@ EXPORTABLE = (
     CentreHead, VotingMaskHead, BackgroundSSDHead, models.RetinaHead, models.ATSSHead,
     models.FCOSHead, models.GFLHead, models.RTMDetSepBNHead, models.YOLOXHead, models.YOLOV3Head,
     models.DETRHead, models.StandardRoIHead, models.CascadeRoIHead, RotatedCentreHead,
+    RefiningCentreHead,
 )  # fmt: skip
 
 

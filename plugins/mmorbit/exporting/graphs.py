@@ -162,9 +162,9 @@ def graph_of(path: Path, description: ModelDescription) -> Graph:
         return VotingGraph(model, description).eval()
     if hasattr(model, 'roi_head'):
         return RCNNGraph(model, description).eval()
-    graph = {DETRHead: DETRGraph, RotatedCentreHead: RotatedGraph}.get(
-        type(model.bbox_head), BoxGraph
-    )
+    if isinstance(model.bbox_head, RotatedCentreHead):
+        return RotatedGraph(model, description).eval()
+    graph = DETRGraph if isinstance(model.bbox_head, DETRHead) else BoxGraph
     return graph(model, description).eval()
 
 

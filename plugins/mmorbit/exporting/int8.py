@@ -19,7 +19,10 @@ from mmorbit.structures import LabelledImage
 
 CALIBRATION_IMAGES, CALIBRATION_SIDE = 64, 512
 # Scores, boxes and masks stay in float32.
-LAYERS = re.compile(r'network/model\.(backbone|neck|bbox_head\.hidden|mask_head\.(coarse|fine))\b')
+LAYERS = re.compile(
+    r'network/model\.(backbone|neck|mask_head\.(coarse|fine)'
+    r'|bbox_head\.(hidden|refiner\.(backbone|lateral|hidden)))\b'
+)
 ERRORS_ONLY = 3
 OPERATIONS = ['Conv', 'Add', 'Relu', 'Resize', 'MaxPool']
 

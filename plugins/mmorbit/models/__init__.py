@@ -7,6 +7,7 @@ from mmorbit.models.dense_fpn import DenseFPN
 from mmorbit.models.fine_vit import FineViT
 from mmorbit.models.imagenet import ImageNetInit
 from mmorbit.models.patch_resnet import PatchResNet
+from mmorbit.models.refining_head import RefiningCentreHead, RefiningDetector
 from mmorbit.models.rotated_head import RotatedCentreHead
 from mmorbit.models.ssd_head import BackgroundSSDHead
 from mmorbit.models.ssd_resnet import SSDResNet
@@ -23,6 +24,8 @@ __all__ = [
     'FineViT',
     'ImageNetInit',
     'PatchResNet',
+    'RefiningCentreHead',
+    'RefiningDetector',
     'RotatedCentreHead',
     'SSDResNet',
     'TaperedFPN',

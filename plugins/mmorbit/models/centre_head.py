@@ -64,7 +64,7 @@ class CentreHead(BaseDenseHead):
         self.conv_logits = last_layer(feat_channels, num_classes)
         self.conv_sides = last_layer(feat_channels, 4)
 
-    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, maps: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """Each cell's centre logit, class logits, and (x1, y1, x2, y2) in the input's pixels."""
         # As one product: three convolutions with so few outputs would cost a third of the network.
         layers = (self.conv_centres, self.conv_logits, *self._box_layers())
@@ -117,11 +117,9 @@ class CentreHead(BaseDenseHead):
         images = zip(centres, logits, boxes, batch_img_metas, strict=True)
         return [self._found(maps, meta, rescale) for *maps, meta in images]
 
-    @staticmethod
-    def peaks(
-        score_thr: float | Tensor, centres: Tensor, logits: Tensor, boxes: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def peaks(self, score_thr: float | Tensor, *maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """One image's scores, labels and boxes. Each box is the weighted mean of 3 x 3 cells'."""
+        centres, logits, boxes = maps
         central = centres[None].sigmoid()
         at_peak = (central == max_pool2d(central, 3, 1, 1)) & (central > score_thr)
         (cells,), trust = torch.where(at_peak.flatten()), central * central + 1e-8
@@ -144,7 +142,7 @@ class CentreHead(BaseDenseHead):
 
     def _boxes(self, raw: Tensor) -> Tensor:
         # A cell just outside a tiny target lies a negative distance from its side.
-        sides, places = (FIRST_DISTANCE + 1) * raw.clamp(max=5).exp() - 1, _places(raw)
+        sides, places = (FIRST_DISTANCE + 1) * raw.clamp(max=5).exp() - 1, cell_centres(raw)
         return self.stride * torch.cat([places - sides[:, :2], places + sides[:, 2:]], dim=1)
 
     def _truth(self, instances: InstanceData) -> Tensor:
@@ -162,7 +160,7 @@ class CentreHead(BaseDenseHead):
 
     def _outside(self, crowds: list[InstanceData | None], logits: Tensor) -> Tensor:
         """0 for the cells within a box that is labelled as a crowd, and 1 for the rest."""
-        weights, places = torch.ones_like(logits[:, 0]), self.stride * _places(logits)
+        weights, places = torch.ones_like(logits[:, 0]), self.stride * cell_centres(logits)
         for weight, crowd in zip(weights, crowds, strict=False):
             if crowd:
                 first, last = crowd.bboxes[..., None, None].chunk(2, dim=1)
@@ -176,7 +174,7 @@ def last_layer(in_channels: int, out_channels: int, bias: float = 0) -> nn.Conv2
     return layer
 
 
-def _places(maps: Tensor) -> Tensor:
+def cell_centres(maps: Tensor) -> Tensor:
     """The cells' centres as x and y, in cells, of shape (1, 2, height, width)."""
     down, across = (torch.arange(side, device=maps.device) + 0.5 for side in maps.shape[2:])
     return torch.stack(torch.meshgrid(down, across, indexing='ij')[::-1])[None]

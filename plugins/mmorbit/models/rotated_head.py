@@ -63,14 +63,7 @@ class RotatedCentreHead(CentreHead):
         return [self.conv_sides, self.conv_codes]
 
     def _boxes(self, raw: Tensor) -> Tensor:
-        """The upright box, and then the code, which starts from that box's place and size."""
-        boxes = super()._boxes(raw[:, :4])
-        first, last = boxes.detach().chunk(2, dim=1)
-        centre = (first + last) / 2 + self.stride * raw[:, 4:6]
-        size = ((last - first).square().sum(dim=1, keepdim=True) + 1).log() / 2
-        size = size + math.log(FIRST_SIZE) + raw[:, 6:7].clamp(-4, 4)
-        stretch = raw[:, 7:9].clamp(-rotated_codes.MAX_STRETCH, rotated_codes.MAX_STRETCH)
-        return torch.cat([boxes, centre, size, stretch, raw[:, 9:]], dim=1)
+        return coded(super()._boxes(raw[:, :4]), raw[:, 4:], self.stride)
 
     def _truth(self, instances: InstanceData) -> Tensor:
         if 'masks' not in instances:
@@ -101,6 +94,16 @@ class RotatedCentreHead(CentreHead):
         errors = (drawn - truth)[:, 4:].abs() * drawn.new_tensor(CODE_LOSS_WEIGHTS)
         misfit = BOX_LOSS_WEIGHT * (1 - likeness) + errors.sum(dim=1)
         return likeness.detach(), losses | {'loss_rotated': (shares * misfit).sum() / count}
+
+
+def coded(boxes: Tensor, raw: Tensor, step: float | Tensor) -> Tensor:
+    """The upright boxes, and then the codes, which start from those boxes' places and sizes."""
+    first, last = boxes.detach().chunk(2, dim=1)
+    centre = (first + last) / 2 + step * raw[:, :2]
+    size = ((last - first).square().sum(dim=1, keepdim=True) + 1).log() / 2
+    size = size + math.log(FIRST_SIZE) + raw[:, 2:3].clamp(-4, 4)
+    stretch = raw[:, 3:5].clamp(-rotated_codes.MAX_STRETCH, rotated_codes.MAX_STRETCH)
+    return torch.cat([boxes, centre, size, stretch, raw[:, 5:]], dim=1)
 
 
 def _hull(mask: np.ndarray) -> np.ndarray:
