@@ -94,12 +94,13 @@ def test_colour_masks_of_outside_pictures_are_scored_as_they_are(real_data, tmp_
     assert min(result.per_class[name]['IoU'] for name in ('antenna', 'body', 'solar_wing')) > 0.4
 
 
-def test_sar_ships_finds_ships_and_its_export_is_current(hulls):
+@pytest.mark.parametrize('model', ['sar-ships', 'sar-ships-large'])
+def test_sar_ships_finds_ships_and_its_export_is_current(hulls, model):
     pytest.importorskip('onnxruntime')
     ships = [(40, 50, 80, 62), (300, 200, 312, 236), (200, 100, 212, 106)]
-    found = mmorbit.Detector('sar-ships')(hulls(ships))
+    found = mmorbit.Detector(model)(hulls(ships))
     assert np.allclose(sorted(one.box for one in found), sorted(ships), atol=4)
-    assert export_of(shipped_models()['sar-ships'])
+    assert export_of(shipped_models()[model])
 
 
 @pytest.mark.parametrize('name', ['umbra_mount_yasur.tiff', 'Spain_7370579_S1Hand.tif'])

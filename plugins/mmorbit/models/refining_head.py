@@ -18,8 +18,7 @@ MIN_SCORE, MIN_TRAINING_SCORE = 0.08, 0.02  # of a candidate; each costs a crop
 MIN_LIKENESS = 0.3  # to its target, of a positive
 MAX_POSITIVES, MAX_NEGATIVES = 10, 5  # crops of a training image
 JITTER = 0.06  # of a box's sides, since the centre head errs less on what it trains on
-BOX_SHARE, SCORE_SHARE = 0.8, 0.4  # the refiner's, in the result
-AGREEMENT_POWER = 3  # of the two boxes' IoU: where they differ much, the refiner took in a quay
+BOX_SHARE = 0.8  # the refiner's, times the boxes' IoU: one that differs much has taken in a quay
 SCORE_LOSS_WEIGHT, FIT_LOSS_WEIGHTS = 4, {'loss_bbox': 2, 'loss_rotated': 0.5}
 
 
@@ -55,10 +54,10 @@ class RefiningCentreHead(RotatedCentreHead):
             for one in (scores, labels, boxes)
         )
         logits, refined = self.refiner(maps[3][None], 0 * scores, boxes[:, :4])
-        scores = scores ** (1 - SCORE_SHARE) * logits.sigmoid() ** SCORE_SHARE
+        scores = (scores * logits.sigmoid()).sqrt()
         (kept,) = torch.where(scores > score_thr)
         agreement = bbox_overlaps(boxes[:, :4], refined[:, :4], is_aligned=True)[:, None]
-        boxes = boxes + BOX_SHARE * agreement**AGREEMENT_POWER * (refined - boxes)
+        boxes = boxes + BOX_SHARE * agreement * (refined - boxes)
         return scores[kept], labels[kept], boxes[kept]
 
     def predict_by_feat(  # type: ignore[override]
