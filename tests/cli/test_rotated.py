@@ -10,6 +10,7 @@ from PIL import Image
 
 import mmorbit
 from mmorbit.cli import main
+from mmorbit.compat.checkpoints import read_checkpoint
 from mmorbit.data.folder import LabelOptions
 from mmorbit.data.index import index_folder
 from mmorbit.ops.rotated import corners_of_target, polygon_ious
@@ -123,3 +124,14 @@ def test_a_refinement_pass_is_added_to_a_start_and_exported(root, run, data, tmp
         ious = polygon_ious([one.corners for one in detector(pixels)], ships)
         assert (ious > 0.5).sum(axis=0).max() == 1 and (ious.max(axis=0) > 0.5).mean() > 0.9
         assert detector(np.full((64, 64), 12, np.uint8)) == []
+
+
+def test_a_starts_refiner_learns_slowly_under_a_recipe_that_has_none(root, data, tmp_path):
+    recipe = root / 'tests/tiny_sar_fast_config.py'
+    options = {'train_dataloader.sampler.samples': 3}
+    mmorbit.train(
+        recipe, data=data, start='sar-ships-large', work_dir=tmp_path, epochs=1, cfg_options=options
+    )
+    state = read_checkpoint(tmp_path / 'last.pth')['optimizer']
+    rates = [group['lr'] for group in state['param_groups']]
+    assert min(rates) == pytest.approx(max(rates) / 10)

@@ -10,6 +10,7 @@ from mmorbit.model_file.portable import ModelDescription
 
 AMPLE_TARGETS = 1000  # with these, it may move as fast as a fresh run
 MIN_RATE_SHARE = 0.005
+REFINER_RATE_SHARE = 0.1  # of sar_fast's learning rate, which would wipe out ImageNet's weights
 FEW_TARGETS = 300  # fewer give a worse picture of a set than the start has
 
 
@@ -28,3 +29,9 @@ def go_gently(config: Config, targets: int) -> None:
         config.optim_wrapper.optimizer.lr *= max(share, MIN_RATE_SHARE)
     if hook := hook_in(config):
         hook['freeze_statistics'] = targets < FEW_TARGETS
+
+
+def spare_refiner(config: Config) -> None:
+    """For a start with a refinement pass, under a recipe that sets no learning rate for one."""
+    key = 'optim_wrapper.paramwise_cfg.custom_keys.refiner.lr_mult'
+    config.merge_from_dict({key: REFINER_RATE_SHARE})

@@ -71,6 +71,8 @@ def fit_recipe(
     if refiner and 'refiner' not in config.model.get('bbox_head', {}):
         rotated.add_refiner(config, refiner)
         untrained = True
+    elif not refiner and 'refiner' in config.model.get('bbox_head', {}):
+        fine_tuning.spare_refiner(config)
     if wants_angles or rotated.is_rotated(config):
         rotated.fit_boxes(config, images, wants_angles, index.root)
     if familiar and not untrained:
