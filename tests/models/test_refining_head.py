@@ -1,7 +1,7 @@
 import pytest
 import torch
 from mmdet.structures.mask import PolygonMasks
-from mmengine.registry import DefaultScope
+from mmengine.config import Config
 from mmengine.structures import InstanceData
 from torchvision.ops import box_iou
 
@@ -14,21 +14,10 @@ EMPTY = torch.tensor([[14.0, 60, 40, 76]])
 
 
 @pytest.fixture
-def head():
+def head(root):
     torch.manual_seed(0)
-    backbone = dict(
-        type='ResNet',
-        depth=18,
-        in_channels=1,
-        stem_channels=8,
-        base_channels=8,
-        num_stages=2,
-        norm_eval=False,
-    )
-    backbone.update(strides=(1, 2), dilations=(1, 1), out_indices=(0, 1))
-    refiner = dict(backbone=backbone, in_channels=(8, 16), feat_channels=16, side=32)
-    with DefaultScope.overwrite_default_scope('mmdet'):
-        return RefiningCentreHead(1, 8, refiner=refiner)
+    refiner = Config.fromfile(root / 'tests/tiny_refining_config.py').refiner
+    return RefiningCentreHead(1, 8, refiner=refiner)
 
 
 def targets(boxes):
