@@ -1,5 +1,5 @@
 # For your own data: input size and anchors are fitted to it, and the rate decays to zero.
-_base_ = 'ssd_resnet_go.py'
+_base_ = 'ssd_resnet_go_paper.py'
 
 fit_anchors = True
 

@@ -1,5 +1,7 @@
 _base_ = [
     '_base_/models/ssd_resnet.py',
     '_base_/datasets/go.py',
-    '_base_/schedules/plateau.py',
+    '_base_/schedules/short_plateau.py',
 ]
+
+model = dict(backbone=dict(frozen_stages=2))

@@ -1,5 +1,5 @@
 # The paper's network at 192 pixels, on a short decaying schedule.
-_base_ = 'ssd_resnet_go.py'
+_base_ = 'ssd_resnet_go_paper.py'
 
 size, epochs = 192, 5
 

@@ -1,5 +1,5 @@
 # The paper's recipe on a network and a set small enough to train in seconds.
-_base_ = '../configs/ssd_resnet_go.py'
+_base_ = '../configs/ssd_resnet_go_paper.py'
 
 model = dict(
     backbone=dict(base_channels=4, init_cfg=None),

@@ -94,3 +94,13 @@ def test_epochs_carry_the_whole_schedule_along():
     warm_up, cosine = config.param_scheduler
     assert (warm_up.end, cosine.begin, cosine.end, cosine.T_max) == (1000, 15, 30, 15)
     assert (config.custom_hooks[1].switch_epoch, config.train_cfg.val_interval) == (28, 1)
+
+
+@pytest.mark.parametrize('recipe', ['ssd_resnet_go', 'ssd_resnet_mstar'])
+def test_the_ssd_recipes_freeze_no_random_stage(fitted, recipe):
+    random = '--cfg-options', 'model.backbone.init_cfg=None'
+    assert fitted(recipe).model.backbone.frozen_stages == 2
+    assert 'frozen_stages' not in fitted(recipe, *random).model.backbone
+    assert (
+        fitted(recipe, *random, 'model.backbone.frozen_stages=1').model.backbone.frozen_stages == 1
+    )

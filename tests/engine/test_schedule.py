@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from mmengine.config import Config
+from safetensors.torch import load_file
 
 LONG = {'train_cfg.max_epochs': 1000}
 ONE_STEP_EPOCHS = {**LONG, 'train_dataloader.sampler.samples': 4}
@@ -43,6 +45,24 @@ def test_a_cut_off_run_resumes_in_mid_epoch_to_the_same_weights(train):
     whole = train(settings, folder='whole', losses=[1, 2])
     assert_same_weights(resumed, whole)
     assert resumed.param_schedulers[0].state_dict() == whole.param_schedulers[0].state_dict()
+
+
+def test_the_short_schedule_saves_an_average_and_resumes_to_the_same_one(train, root, tmp_path):
+    recipe = Config.fromfile(root / 'configs/ssd_resnet_go.py')
+    short = {**ONE_STEP_EPOCHS, 'custom_hooks': recipe.custom_hooks, 'resume': True}
+    short['model.backbone.frozen_stages'] = recipe.model.backbone.frozen_stages
+    parts = [train(short, losses=PLATEAU, crash_at=step) for step in (2, None)]
+    whole = train(short, folder='whole', losses=PLATEAU)
+    assert parts[0].rates + parts[1].rates == PAPER_RATES
+    assert_same_weights(parts[1], whole)
+
+    resumed, saved = (load_file(tmp_path / run / 'model.safetensors') for run in ('run', 'whole'))
+    torch.testing.assert_close(resumed, saved, rtol=0, atol=0)
+    plain = {**short, 'custom_hooks': [], 'train_cfg.max_epochs': 4}  # the best epoch
+    latest = train(plain, folder='plain', losses=PLATEAU).model.state_dict()
+    frozen, trained = (f'backbone.layer{stage}.0.conv1.weight' for stage in (2, 3))
+    assert torch.allclose(saved[frozen], latest[frozen])
+    assert not torch.allclose(saved[trained], latest[trained])
 
 
 @pytest.mark.parametrize('seconds', [3, 9, 20, 21, 22, 23])

@@ -72,7 +72,7 @@ def measure(name: str, steps: int, settings: dict[str, Any]) -> tuple[np.ndarray
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('config', nargs='?', default='ssd_resnet_go')
+    parser.add_argument('config', nargs='?', default='ssd_resnet_go_paper')
     parser.add_argument('--steps', type=int, default=20)
     options = parser.parse_args()
 

@@ -28,7 +28,9 @@ PLANS = {
             Entry('Faster R-CNN', 'faster_rcnn', (96.73, 95.98)),
             Entry('YOLOv3, from random weights', 'yolov3', (96.87, 96.39)),
             Entry('SSD300', 'ssd300_vgg', (94.63, 96.01)),
-            Entry("The paper's model", 'ssd_resnet_go', (99.50, 98.40), 'ssd_resnet_mstar'),
+            Entry(
+                "The paper's model", 'ssd_resnet_go_paper', (99.50, 98.40), 'ssd_resnet_mstar_paper'
+            ),
         ),
         timed=True,
     ),

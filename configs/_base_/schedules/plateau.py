@@ -3,8 +3,7 @@ _base_ = '../runtime.py'
 default_hooks = dict(
     val_loss=dict(type='ValLossHook'), checkpoint=dict(monitor='val_loss', rule='less')
 )
-# Under two hours on two cores with bfloat16. The paper caps max_epochs at 1000.
-train_cfg = dict(type='BudgetedTrainLoop', max_epochs=25, val_interval=1)
+train_cfg = dict(type='BudgetedTrainLoop', max_epochs=1000, val_interval=1)
 optim_wrapper = dict(type='NativeAmpOptimWrapper', optimizer=dict(type='Adam', lr=4e-4))
 auto_scale_lr = dict(enable=False, base_batch_size=10)
 

@@ -88,6 +88,15 @@ def find_start(config: Config, say: Say) -> None:
     say(f'Cannot download {address}, so the backbone starts from {nearest or "random weights"}.')
 
 
+def unfreeze_random_stages(config: Config) -> None:
+    """The SSD recipes freeze stages for their pre-trained weights, which a user may turn off."""
+    backbone = config.model.get('backbone') or {}
+    fine_tunes = any(hook.get('type') == 'FineTuneHook' for hook in config.get('custom_hooks', []))
+    has_start = fine_tunes or config.get('load_from') or backbone.get('init_cfg')
+    if backbone.get('type') == 'SSDResNet' and not (has_start or backbone.get('pretrained')):
+        backbone.pop('frozen_stages', None)
+
+
 def _built(network: dict[str, Any]) -> Any:
     with DefaultScope.overwrite_default_scope('mmdet'):
         return MODELS.build(deepcopy(network))

@@ -71,6 +71,7 @@ def prepare_training(
         hook = {'type': 'FineTuneHook', 'source': str(start.absolute())}
         config.custom_hooks = [*config.get('custom_hooks', []), hook]
     network.find_start(config, say)
+    network.unfreeze_random_stages(config)
     if wishes.epochs is not None:
         set_epochs(config, wishes.epochs)
     if wishes.auto_scale_lr:
