@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,6 +14,8 @@ from mmorbit.cli import main
 from mmorbit.compat.checkpoints import read_checkpoint
 from mmorbit.data.folder import LabelOptions
 from mmorbit.data.index import index_folder
+from mmorbit.engine.trained import open_trained
+from mmorbit.errors import MMOrbitError
 from mmorbit.ops.rotated import corners_of_target, polygon_ious
 
 LENGTH, WIDTH = 36, 9
@@ -135,3 +138,21 @@ def test_a_starts_refiner_learns_slowly_under_a_recipe_that_has_none(root, data,
     state = read_checkpoint(tmp_path / 'last.pth')['optimizer']
     rates = [group['lr'] for group in state['param_groups']]
     assert min(rates) == pytest.approx(max(rates) / 10)
+
+
+def test_only_the_named_part_learns_also_after_a_resume(data, tmp_path):
+    def trained(part, **more):
+        options = {'train_dataloader.sampler.samples': 4, 'FineTuneHook.only': part}
+        options['FineTuneHook.freeze_statistics'] = False  # few targets would set it
+        settings = dict(data=data, start='sar-ships-large', work_dir=tmp_path, cfg_options=options)
+        mmorbit.train('sar_ships_large', **settings, **more)
+        return read_checkpoint(tmp_path / 'last.pth')['state_dict']
+
+    with pytest.raises(MMOrbitError, match=r'only is refiner, and the model has no such part'):
+        trained('refiner', epochs=1)
+    start = open_trained(Path('sar-ships-large')).weights
+    for more in (dict(epochs=1), dict(epochs=2, resume=True)):
+        after = trained('bbox_head.refiner', **more)
+        moved = {name for name in after if not after[name].equal(start[name].to(after[name]))}
+        assert moved and all(name.startswith('bbox_head.refiner.') for name in moved)
+        assert any(name.endswith('running_mean') for name in moved)

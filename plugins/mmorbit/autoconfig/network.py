@@ -13,6 +13,7 @@ from mmengine.config import Config
 from mmengine.registry import DefaultScope
 from mmengine.runner import CheckpointLoader
 
+from mmorbit.autoconfig.fine_tuning import hook_in
 from mmorbit.compat.missing_ops import missing_ops
 from mmorbit.engine.export import why_no_graph
 from mmorbit.errors import MMOrbitError
@@ -91,8 +92,7 @@ def find_start(config: Config, say: Say) -> None:
 def unfreeze_random_stages(config: Config) -> None:
     """The SSD recipes freeze stages for their pre-trained weights, which a user may turn off."""
     backbone = config.model.get('backbone') or {}
-    fine_tunes = any(hook.get('type') == 'FineTuneHook' for hook in config.get('custom_hooks', []))
-    has_start = fine_tunes or config.get('load_from') or backbone.get('init_cfg')
+    has_start = hook_in(config) or config.get('load_from') or backbone.get('init_cfg')
     if backbone.get('type') == 'SSDResNet' and not (has_start or backbone.get('pretrained')):
         backbone.pop('frozen_stages', None)
 

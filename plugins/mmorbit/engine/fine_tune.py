@@ -37,15 +37,21 @@ class FineTuneHook(Hook):
 
     Args:
         freeze_statistics: Batch norm keeps the start's means and variances.
+        only: The one part that learns, such as `bbox_head.refiner`; by default the whole model.
     """
 
-    def __init__(self, source: str, freeze_statistics: bool = False) -> None:
-        self.source, self.freeze_statistics = source, freeze_statistics
+    def __init__(self, source: str, freeze_statistics: bool = False, only: str = '') -> None:
+        self.source, self.freeze_statistics, self.only = source, freeze_statistics, only
 
     def before_train(self, runner: Runner) -> None:
+        model = bare_model(runner)
+        if self.only not in dict(model.named_modules()):
+            raise MMOrbitError(f'FineTuneHook.only is {self.only}, and the model has no such part.')
+        for weight in {*model.parameters()} - {*model.get_submodule(self.only).parameters()}:
+            weight.requires_grad_(False)
         if runner.iter:
             return
-        trained, model = open_trained(Path(self.source)), bare_model(runner)
+        trained = open_trained(Path(self.source))
         classes = runner.train_dataloader.dataset.metainfo['classes']
         if set(map(class_key, classes)) <= set(map(class_key, trained.classes or ())):
             runner.message_hub.update_info(START_THRESHOLD, trained.threshold)
@@ -70,10 +76,11 @@ class FineTuneHook(Hook):
             runner.val_loop.run()
 
     def before_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None) -> None:
-        if self.freeze_statistics:
-            for module in runner.model.modules():
-                if isinstance(module, BatchNorm2d):
-                    module.eval()
+        model = bare_model(runner)
+        learning = set() if self.freeze_statistics else {*model.get_submodule(self.only).modules()}
+        for module in model.modules():
+            if isinstance(module, BatchNorm2d) and module not in learning:
+                module.eval()
 
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
         threshold = runner.message_hub.get_info(START_THRESHOLD)
