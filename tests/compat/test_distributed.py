@@ -108,6 +108,11 @@ def test_they_follow_one_clock(torchrun, root, tmp_path):
     assert 8 < len(rates) < 12 and rates[-1] < max(rates) / 2
 
 
+def test_they_fine_tune_one_part(torchrun, tiny_config, tiny_run, tmp_path):
+    options = ['FineTuneHook.only=bbox_head', '--from', tiny_run]
+    assert len(agreed_rates(torchrun, tiny_config, tmp_path, *options)) > 1
+
+
 def test_a_process_survives_meeting_yapfs_cache_half_written():
     import yapf  # noqa: F401  # so that there is a cache to read
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from mmengine.config import Config
 
 from mmorbit.autoconfig import network
+from mmorbit.autoconfig.fine_tuning import hook_in
 from mmorbit.autoconfig.fitting import fit_recipe
 from mmorbit.autoconfig.folder import check_dataset_options
 from mmorbit.autoconfig.options import Options
@@ -80,6 +81,8 @@ def prepare_training(
         config.optim_wrapper.type = 'NativeAmpOptimWrapper'
     fit_recipe(config, options, source, described, wishes.fit_anchors, say)
     options.restore(config)
+    if (hook_in(config) or {}).get('only'):  # it freezes the rest after DDP has wrapped the model
+        config.find_unused_parameters = True
     if samples := config.train_dataloader.get('sampler', {}).get('samples'):
         drop_empty_phases(config, math.ceil(samples / config.train_dataloader.batch_size))
     adopt_run_keeping(config)
