@@ -7,6 +7,14 @@ from mmorbit.errors import MMOrbitError
 
 HUB_NAME = re.compile(r'[\w-][\w.-]*/[\w.-]+')
 FILE_SUFFIXES = ('.safetensors', '.pth', '.pt', '.bin')
+MAX_HUB_TIMEOUT = 86_400  # seconds
+
+
+def limit_hub_timeout() -> None:
+    """Mirrors have users set it to decades, and httpcore2 2.19 overflows past 24 days."""
+    from huggingface_hub import constants
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, MAX_HUB_TIMEOUT)
 
 
 def locate_weights(source: str) -> Path:
@@ -23,6 +31,7 @@ def locate_weights(source: str) -> Path:
     cached = try_to_load_from_cache(source, 'model.safetensors')
     if isinstance(cached, str):
         return Path(cached)
+    limit_hub_timeout()
     try:
         return Path(hf_hub_download(source, 'model.safetensors'))
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own

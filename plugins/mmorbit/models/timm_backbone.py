@@ -12,6 +12,7 @@ from torch.nn.functional import interpolate
 
 from mmorbit.compat.requirements import require_stack
 from mmorbit.errors import MMOrbitError
+from mmorbit.model_file.imagenet import limit_hub_timeout
 
 # How the families that are built for one input size are told to take others.
 ANY_SIZE: tuple[dict[str, Any], ...] = (
@@ -76,6 +77,7 @@ class TimmBackbone(BaseModule):
 @WEIGHT_INITIALIZERS.register_module(name='TimmWeights')
 class TimmWeights:
     def __call__(self, backbone: TimmBackbone) -> None:
+        limit_hub_timeout()
         try:
             trained, _ = timm_features(backbone.model_name, pretrained=True)
         except Exception as error:  # the hub raises its HTTP client's errors as well as its own
