@@ -1,7 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from mmdet.registry import TRANSFORMS
 from mmdet.structures.bbox import HorizontalBoxes
 from mmdet.structures.mask import BitmapMasks, PolygonMasks
+from mmengine import Config
 
 from mmorbit.io.chips import bounding_box
 from mmorbit.ops.motion import motion_matrix
@@ -33,7 +37,7 @@ def sample(kind):
 
 def fixed(degrees=0, shift=(0, 0), mirror=False):
     transform = RotateShiftMirror()
-    transform.draw = lambda size: motion_matrix(size, degrees, np.array(shift), mirror)
+    transform.draw = lambda size, moving: motion_matrix(size, degrees, np.array(shift), mirror)
     return transform
 
 
@@ -78,3 +82,14 @@ def test_a_lost_target_takes_its_labels_with_it(kind):
     result = fixed()(fixed(shift=(200, 0))(sample(kind)))
     keys = result.keys() & {'gt_bboxes', 'gt_bboxes_labels', 'gt_ignore_flags', 'gt_masks'}
     assert {len(result[key]) for key in keys} == {0}
+
+
+@pytest.mark.parametrize(('progress', 'untouched'), [(0.5, False), (0.95, True)])
+def test_the_go_recipe_ends_on_speckle_as_it_is(root, progress, untouched):
+    step = Config.fromfile(root / 'configs/ssd_resnet_go.py').train_dataloader.dataset.pipeline[3]
+    speckle = np.random.default_rng(0).integers(1, 256, (HEIGHT, WIDTH, 3), np.uint8)
+    np.random.seed(0)
+    for _ in range(6):
+        given = sample('polygon') | {'img': speckle, 'dataset': SimpleNamespace(progress=progress)}
+        shown = TRANSFORMS.build(step)(given)['img']
+        assert any((shown == speckle[:, ::way]).all() for way in (1, -1)) == untouched
