@@ -84,9 +84,10 @@ def test_a_lost_target_takes_its_labels_with_it(kind):
     assert {len(result[key]) for key in keys} == {0}
 
 
+@pytest.mark.parametrize('recipe', ['ssd_resnet_go', 'ssd_resnet_fitted'])
 @pytest.mark.parametrize(('progress', 'untouched'), [(0.5, False), (0.95, True)])
-def test_the_go_recipe_ends_on_speckle_as_it_is(root, progress, untouched):
-    step = Config.fromfile(root / 'configs/ssd_resnet_go.py').train_dataloader.dataset.pipeline[3]
+def test_a_recipe_ends_on_speckle_as_it_is(root, recipe, progress, untouched):
+    step = Config.fromfile(root / f'configs/{recipe}.py').train_dataloader.dataset.pipeline[3]
     speckle = np.random.default_rng(0).integers(1, 256, (HEIGHT, WIDTH, 3), np.uint8)
     np.random.seed(0)
     for _ in range(6):
