@@ -12,7 +12,7 @@ default_hooks = dict(
     sync_buffers=dict(type='SyncBuffersHook'),  # so that all processes validate the saved model
 )
 # None leaves the start of workers to the platform; mmengine would force them to fork.
-env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method=None, opencv_num_threads=0))
+env_cfg = dict(mp_cfg=dict(mp_start_method=None, opencv_num_threads=0))
 
 val_cfg = dict(type='ValLoop')
 test_cfg = dict(type='TestLoop')

@@ -39,6 +39,7 @@ def test_the_config_alone_turns_the_tuned_path_on(train):
     runner.val()
     assert [features.dtype for features in seen] == [native_precision()] * 2
     assert all(features.is_contiguous(memory_format=torch.channels_last) for features in seen)
+    assert not torch.backends.cudnn.benchmark  # it would search anew for each size of input
 
 
 @pytest.mark.parametrize(
