@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 from mmdet.apis import inference_detector, init_detector
+from mmengine.device import get_device
 
 import mmorbit
 from mmorbit.autoconfig.loading import load_config
@@ -33,7 +34,7 @@ def main() -> None:
     options = parser.parse_args()
 
     config = load_config('mask_rcnn_spacecraft', {'model.test_cfg.rcnn.score_thr': 1.0}, '.')
-    model = init_detector(config, palette='random', device='cpu')
+    model = init_detector(config, palette='random', device=get_device())
     stock = seconds_each(lambda picture: inference_detector(model, picture), options.pictures)
     ours = seconds_each(mmorbit.Detector(options.model), options.pictures)
     for kind, slow, fast in zip(('Clock', 'CPU'), 1000 * stock, 1000 * ours, strict=True):
