@@ -19,6 +19,7 @@ def group_votes(votes: np.ndarray, radii: np.ndarray, weights: np.ndarray, most:
         weights: How much each is trusted; all are above 0.
         most: The limit on objects tried.
     """
+    votes = np.asfortranarray(votes)  # numpy is slow to sum along short rows otherwise
     owners, nearest = np.full(len(votes), NOBODY), np.full(len(votes), FARTHEST)
     free, count = weights.copy(), 0
     for _ in range(most):
