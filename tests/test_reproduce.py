@@ -62,8 +62,13 @@ def test_go_gives_a_few_images_of_each_class_by_its_draw():
     assert few == names(per_class=1) != names(per_class=1, draw=1)
 
 
-def test_curves_are_drawn_from_a_run_folder(tiny_run, tmp_path):
-    draw([tiny_run], tmp_path / 'curves.png')
+@pytest.mark.parametrize('has_logs', [True, False])
+def test_curves_are_drawn_from_a_run_folder(tiny_run, tmp_path, has_logs):
+    summary = json.loads((tiny_run / 'training.json').read_bytes())
+    for row in summary['history']:
+        del row['validation loss']
+    (tmp_path / 'training.json').write_text(json.dumps(summary))
+    draw([tiny_run if has_logs else tmp_path], tmp_path / 'curves.png')
     pixels = np.array(Image.open(tmp_path / 'curves.png').convert('RGB'))
     halves = np.hsplit((pixels == (31, 119, 180)).all(axis=2), 2)  # matplotlib's first colour
     assert all(half.sum() > 20 for half in halves)
