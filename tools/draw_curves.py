@@ -18,8 +18,8 @@ def draw(runs: Sequence[Path], picture: Path) -> None:
         score = next(name for name in SCORES if name in history[-1])
         logs = sorted(run.glob('*/vis_data/scalars.json'))  # finer than the history's epochs
         logged = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
-        training = (logged, 'loss') if logged else (history, 'training loss')
-        lines = [(*training, losses, '-'), (history, 'validation loss', losses, ':')]
+        steps, loss = (logged, 'loss') if logged else (history, 'training loss')
+        lines = [(steps, loss, losses, '-'), (history, 'validation loss', losses, ':')]
         for rows, name, panel, style in [*lines, (history, score, scores, '.-')]:
             if points := [(row['step'], row[name]) for row in rows if name in row]:
                 panel.plot(*zip(*points, strict=True), f'{style}C{number}', label=run.name)
