@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from mmdet.registry import MODELS
@@ -31,6 +32,7 @@ class TimmBackbone(BaseModule):
     Args:
         model_name: timm's, such as `convnext_nano` or `resnet18.a1_in1k`.
         out_channels: If given, 1x1 convolutions bring the maps to these widths.
+        stages: If given, the network ends at this many of its maps, and has no later weights.
 
     Example:
         >>> import torch
@@ -45,10 +47,11 @@ class TimmBackbone(BaseModule):
         strides: Sequence[int] = (4, 8, 16, 32),
         out_channels: Sequence[int] | None = None,
         init_cfg: dict[str, Any] | None = None,
+        stages: int | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        self.model_name, self.strides = model_name, strides
-        self.network, self.fixed_size = timm_features(model_name, pretrained=False)
+        self.model_name, self.strides, self.stages = model_name, strides, stages
+        self.network, self.fixed_size = timm_features(model_name, False, stages)
         own, widths = self.network.feature_info.reduction(), self.network.feature_info.channels()
         if len(set(own)) == 1:  # a plain transformer's layers, from early to late
             self.levels = [max(len(own) - back, 0) for back in range(len(strides), 0, -1)]
@@ -79,7 +82,7 @@ class TimmWeights:
     def __call__(self, backbone: TimmBackbone) -> None:
         limit_hub_timeout()
         try:
-            trained, _ = timm_features(backbone.model_name, pretrained=True)
+            trained, _ = timm_features(backbone.model_name, True, backbone.stages)
         except Exception as error:  # the hub raises its HTTP client's errors as well as its own
             raise MMOrbitError(
                 f'Cannot download the weights of {backbone.model_name} ({type(error).__name__}). '
@@ -88,19 +91,23 @@ class TimmWeights:
         backbone.network.load_state_dict(trained.state_dict())
 
 
-def timm_features(name: str, pretrained: bool) -> tuple[Any, tuple[int, int] | None]:
+def timm_features(
+    name: str, pretrained: bool, stages: int | None = None
+) -> tuple[Any, tuple[int, int] | None]:
     """The network, and the height and width of its input if it takes no other."""
     require_stack('timm')
     import timm
 
     if ':' in name or not timm.is_model(name):
         raise MMOrbitError(f'timm has no model named {name}. timm.list_models() lists them.')
+    kept = {'out_indices': tuple(range(stages))} if stages else {}
+    create = partial(timm.create_model, name, pretrained, features_only=True, **kept)
     try:
         told = timm.get_pretrained_cfg(name)
         for options in ANY_SIZE if told and told.fixed_input_size else ({},):
             with suppress(TypeError):
-                return timm.create_model(name, pretrained, features_only=True, **options), None
-        network: Any = timm.create_model(name, pretrained, features_only=True)
+                return create(**options), None
+        network: Any = create()
     except RuntimeError as error:
         raise MMOrbitError(f'timm gives no feature maps of {name} ({error}).') from error
     return network, network.pretrained_cfg['input_size'][1:]

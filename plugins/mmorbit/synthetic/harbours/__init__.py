@@ -33,7 +33,8 @@ def harbour(side: int, real_land: np.ndarray | None = None) -> tuple[np.ndarray,
         berths = Berths(land := shores.coast(side, radar.spacing), radar)
         power = np.where(land, shores.ground(side, radar.spacing, real_land), power)
         shores.add_quaysides(power, berths.quays)
-        for building in chain(berths.ashore(), () if radar.coarse else berths.fixtures()):
+        details = () if radar.coarse else chain(berths.fixtures(), berths.stacks())
+        for building in chain(berths.ashore(), details):
             add_echoes(power, building, radar)
         berths.moor()
     berths.anchor()
