@@ -7,6 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from mmdet.registry import DATASETS
+from mmengine.config import Config
+from mmengine.registry import DefaultScope
 from PIL import Image
 
 import mmorbit
@@ -156,3 +159,18 @@ def test_only_the_named_part_learns_also_after_a_resume(data, tmp_path):
         moved = {name for name in after if not after[name].equal(start[name].to(after[name]))}
         assert moved and all(name.startswith('bbox_head.refiner.') for name in moved)
         assert any(name.endswith('running_mean') for name in moved)
+
+
+def test_replayed_squares_keep_their_labels_on_their_ships(data, capsys):
+    assert not main(['config', 'sar_ships_gpu', '--data', str(data)])
+    dataset = Config.fromstring(capsys.readouterr().out, '.py').train_dataloader.dataset
+    dataset.pipeline[3].update(harbour_prob=0, aug_prob=(0, 0), rough_prob=0, terrain_prob=0)
+    np.random.seed(0)
+    with DefaultScope.overwrite_default_scope('mmdet'):
+        dataset = DATASETS.build(dataset)
+    *_, sample = (dataset[number] for number in range(6))
+    grey, ships = sample['inputs'][0].numpy(), sample['data_samples'].gt_instances
+    labelled = ships.masks.to_ndarray().any(axis=0)
+    bright = grey > (grey[labelled].mean() + grey[~labelled].mean()) / 2
+    assert grey.shape == (896, 896) and bright[labelled].mean() > 0.9
+    assert all(part.any() for half in np.vsplit(labelled, 2) for part in np.hsplit(half, 2))

@@ -16,7 +16,7 @@ POWERS = {True: (11, 1500), False: (40, 1200)}  # over the water
 MIN_MOORED_POWER = 80
 RAFT_PROBS = {True: 0.2, False: 0.06}  # at anchor, by whether it is in a crowd
 FIXTURES = (0.03, 0.4)  # shares of the quays
-YARDS, STACK_POWERS = 1.2, (80, 2000)  # a square's mean number, and over the water
+YARDS, STACK_POWERS = 2, (80, 2000)  # tries in a square, and over the water
 FOOTPRINT = np.array([(x, y) for x in np.linspace(-0.45, 0.45, 7) for y in (-0.25, 0.25)])
 LAND, SHIP = 1, 2
 
