@@ -69,16 +69,3 @@ def test_a_scene_repeats_with_its_seed_and_its_ships_are_bright(seed):
     assert ((ships.boxes >= 0) & (ships.boxes <= 192)).all()
     x, y = shapely.get_coordinates(shapely.centroid(ships.outlines)).astype(int).T
     assert (ndimage.maximum_filter(amplitudes, 9)[y, x] > 2).sum() >= 0.8 * len(ships) - 1
-
-
-def test_containers_stand_on_land_in_rows():
-    land = np.zeros((400, 400), np.uint8)
-    land[50:350, 50:350], island, counts = 1, shapely.box(50, 50, 350, 350), []
-    for seed in range(30):
-        np.random.seed(seed)
-        stacks = [
-            shapely.Polygon(one.placed(RECTANGLE)) for one in Berths(land, radar_of()).stacks()
-        ]
-        assert all((one & island).area > 0.95 * one.area for one in stacks)
-        counts.append(len(stacks))
-    assert max(counts) > 10

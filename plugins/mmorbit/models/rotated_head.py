@@ -89,12 +89,11 @@ class RotatedCentreHead(CentreHead):
     def fit(
         self, drawn: Tensor, truth: Tensor, shares: Tensor, count: float
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        ious, losses = super().fit(drawn[:, :4], truth[:, :4], shares, count)
+        _, losses = super().fit(drawn[:, :4], truth[:, :4], shares, count)
         likeness = rotated_codes.likeness(drawn[:, 4:], truth[:, 4:])
         errors = (drawn - truth)[:, 4:].abs() * drawn.new_tensor(CODE_LOSS_WEIGHTS)
         misfit = BOX_LOSS_WEIGHT * (1 - likeness) + errors.sum(dim=1)
-        quality = (ious + likeness.detach()) / 2
-        return quality, losses | {'loss_rotated': (shares * misfit).sum() / count}
+        return likeness.detach(), losses | {'loss_rotated': (shares * misfit).sum() / count}
 
 
 def coded(boxes: Tensor, raw: Tensor, step: float | Tensor) -> Tensor:

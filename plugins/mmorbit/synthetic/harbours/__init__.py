@@ -33,8 +33,7 @@ def harbour(side: int, real_land: np.ndarray | None = None) -> tuple[np.ndarray,
         berths = Berths(land := shores.coast(side, radar.spacing), radar)
         power = np.where(land, shores.ground(side, radar.spacing, real_land), power)
         shores.add_quaysides(power, berths.quays)
-        details = () if radar.coarse else chain(berths.fixtures(), berths.stacks())
-        for building in chain(berths.ashore(), details):
+        for building in chain(berths.ashore(), () if radar.coarse else berths.fixtures()):
             add_echoes(power, building, radar)
         berths.moor()
     berths.anchor()

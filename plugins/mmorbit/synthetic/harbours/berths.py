@@ -13,10 +13,8 @@ from mmorbit.synthetic.harbours.radar import Radar
 LENGTHS = (30, 300)  # metres
 MIN_LENGTHS, MAX_LENGTH = {True: 2.5, False: 11}, 400  # pixels, by whether the radar is coarse
 POWERS = {True: (11, 1500), False: (40, 1200)}  # over the water
-MIN_MOORED_POWER = 80
-RAFT_PROBS = {True: 0.2, False: 0.06}  # at anchor, by whether it is in a crowd
+MIN_MOORED_POWER = 120
 FIXTURES = (0.03, 0.4)  # shares of the quays
-YARDS, STACK_POWERS = 2, (80, 2000)  # tries in a square, and over the water
 FOOTPRINT = np.array([(x, y) for x in np.linspace(-0.45, 0.45, 7) for y in (-0.25, 0.25)])
 LAND, SHIP = 1, 2
 
@@ -67,7 +65,7 @@ class Berths:
                 hull = self._hull(_unit(np.random.uniform(0, 2 * np.pi)))
                 moving = np.random.random() < 0.4
                 hull = hull._replace(centre=np.random.uniform(0, side, 2), moving=moving)
-            count = 1 + np.random.randint(3) * (np.random.random() < RAFT_PROBS[number < crowd])
+            count = 1 + np.random.randint(3) * (number < crowd and np.random.random() < 0.2)
             self._raft(hull, hull.heading[::-1] * (-1, 1), count, clearance=hull.width + 4)
 
     def ashore(self) -> Iterator[Hull]:
@@ -77,19 +75,6 @@ class Berths:
             hull = self._hull(_unit(np.random.uniform(0, 2 * np.pi)))
             if inland[y, x] > hull.length / 2 + hull.width + 6:
                 yield hull._replace(centre=np.array([x, y]))
-
-    def stacks(self) -> Iterator[Hull]:
-        """Yards of containers, which look like rafts of ships and reach nearly to the quay."""
-        inland = cv2.distanceTransform(self.taken, cv2.DIST_L1, 3)
-        for middle in np.random.uniform(0, len(inland), (np.random.poisson(YARDS), 2)):
-            sides = np.array([factor_within((15, 90)), factor_within((4, 16))])
-            stack = Hull(middle, _unit(np.random.uniform(0, np.pi)), *sides, 0, boxy=True)
-            counts, power = np.random.randint((1, 3), (5, 11)), factor_within(STACK_POWERS)
-            shares = np.argwhere(np.random.random(counts) < 0.85) - counts / 2
-            for place in stack.placed(shares * np.random.uniform((1.05, 1.2), (1.5, 2.5))):
-                x, y = place.clip(0, len(inland) - 1).astype(int)
-                if inland[y, x] > sides[0] / 2 + sides[1]:
-                    yield stack._replace(centre=place, power=power * np.random.lognormal(0, 0.5))
 
     def fixtures(self) -> Iterator[Hull]:
         """What stands at a quay and is no ship: cranes, and rows of piles or dolphins."""

@@ -14,7 +14,6 @@ from mmorbit.synthetic.harbours.radar import Radar
 OUTLINE = np.array([(-5, -3), (-4, -5), (3, -5), (5, -2), (5, 2), (3, 5), (-4, 5), (-5, 3)]) / 10
 LABEL_MARGIN = 0.9, 0.08  # of an upright box: pixels, and a share of the width
 MIN_SCATTERERS, SMEARED_COPIES = 24, 6
-RAIL_POWERS = (1, 60)  # over the deck's; of a tanker, little but the outline shows
 
 
 class Hull(NamedTuple):
@@ -26,7 +25,6 @@ class Hull(NamedTuple):
     width: float
     power: float
     moving: bool = False
-    boxy: bool = False  # with no bow
 
     def placed(self, shares: np.ndarray, blur: float = 0) -> np.ndarray:
         """From shares of its length and width, about its centre, to the image's pixels."""
@@ -38,8 +36,8 @@ def add_echoes(power: np.ndarray, hull: Hull, radar: Radar) -> None:
     count = max(int(1.5 * hull.length * hull.width), MIN_SCATTERERS)
     along, across = np.random.uniform(-0.5, 0.5, (2, count))
     weights, heights = _structure(along, across, hull)
-    if not hull.boxy:
-        across *= np.sqrt(np.minimum((0.52 - along) / np.random.uniform(0.03, 0.25), 1))
+    bow = np.random.uniform(0.03, 0.25)
+    across *= np.sqrt(np.minimum((0.52 - along) / bow, 1))
     places = hull.placed(np.column_stack([along, across])) + np.outer(heights, radar.layover)
     area = max(hull.length, radar.resolution) * max(hull.width, radar.resolution)
     weights *= hull.power * area / weights.sum()
@@ -63,9 +61,8 @@ def _structure(along: np.ndarray, across: np.ndarray, hull: Hull) -> tuple[np.nd
     weights = np.interp(along, np.linspace(-0.5, 0.5, 8), np.random.lognormal(0, 0.6, 8))
     heights = np.zeros(len(along))
     if sided:
-        rail, side = np.random.uniform(0.3, 0.42), np.random.random()
-        weights += (across > rail) * factor_within(RAIL_POWERS) * side
-        weights += (across < -rail) * factor_within(RAIL_POWERS) * (1 - side)
+        weights += (across > 0.3) * factor_within((1, 10)) * (side := np.random.random())
+        weights += (across < -0.3) * factor_within((1, 10)) * (1 - side)
     if hatched:
         weights += (along * np.random.randint(4, 14) % 1 < 0.3) * factor_within((1, 12))
     if piped:

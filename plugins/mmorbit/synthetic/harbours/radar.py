@@ -15,7 +15,6 @@ COARSE_PROB, COARSE = 0.35, 7  # metres a pixel
 FINE_PROB = 0.25  # of the rest: a ship is hundreds of pixels long, and its parts are no ships
 TAPERS = (0.56, 0.95)  # of a raised cosine; Sentinel-1's is 0.75, and 1 has the highest sidelobes
 HALO_PROB, HALOS, HALO_SIDES = 0.6, (0.01, 0.15), (3, 21)
-BLOT_PROB, BLOT_REACHES, BLOT_POWERS = 0.15, (2, 22), (10, 600)
 CEILINGS = (5, 40)  # the white of 8 bits, over the clutter
 CLIPPED_PROBS = {True: 0.25, False: 0.75}
 JPEG_PROB, JPEG_QUALITIES = 0.5, (60, 96)
@@ -54,10 +53,7 @@ class Radar:
         if np.random.random() < HALO_PROB:  # no focus is perfect
             reach = [round(factor_within(HALO_SIDES)) | 1 for _ in 'xy']
             power = power + factor_within(HALOS) * cv2.blur(cv2.blur(power, reach), reach).clip(0)
-        intensities = self.intensities(power)
-        if not self.coarse and np.random.random() < BLOT_PROB:
-            intensities += _blots(len(power))
-        amplitudes = np.sqrt(intensities)
+        amplitudes = np.sqrt(self.intensities(power))
         if np.random.random() < STRETCHED_PROB:
             amplitudes **= factor_within(CONTRASTS)
         if clipped := np.random.random() < CLIPPED_PROBS[self.coarse]:
@@ -86,15 +82,6 @@ class Radar:
         shares = fft.fftfreq(side) / width
         weights = (taper + (1 - taper) * np.cos(2 * np.pi * shares)) * (abs(shares) <= 0.5)
         return np.asarray(weights / np.sqrt(np.mean(weights**2)), np.float32)
-
-
-def _blots(side: int) -> np.ndarray:
-    """Ambiguities of single bright points: out of focus along both axes, and free of speckle."""
-    count = np.random.randint(1, 6)
-    reaches = np.exp(np.random.uniform(*np.log(BLOT_REACHES), (2, count, 1)))
-    offsets = abs(np.arange(side) - np.random.uniform(0, side, (2, count, 1))) / reaches
-    down, across = np.exp(-(offsets ** np.random.uniform(2, 4)))
-    return np.asarray(factor_within(BLOT_POWERS) * down.T @ across)
 
 
 @cache
