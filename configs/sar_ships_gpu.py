@@ -1,7 +1,7 @@
 # sar_ships for a GPU, which takes squares faster than the cores can make them.
 _base_ = 'sar_ships.py'
 
-side = 448
+side = 448  # fixed, since the replay would shrink a larger square
 # Each new square is shown beside three recent ones, all moved by up to a cell.
 replay = dict(
     type='CachedMosaic',

@@ -100,7 +100,7 @@ def timm_features(
 
     if ':' in name or not timm.is_model(name):
         raise MMOrbitError(f'timm has no model named {name}. timm.list_models() lists them.')
-    kept = {'out_indices': tuple(range(stages))} if stages else {}
+    kept: dict[str, Any] = {'out_indices': tuple(range(stages))} if stages else {}
     create = partial(timm.create_model, name, pretrained, features_only=True, **kept)
     try:
         told = timm.get_pretrained_cfg(name)
