@@ -13,7 +13,7 @@ locate_weights('timm/resnet18.tv_in1k')
 BY_TIMM = """
 from types import SimpleNamespace
 from mmorbit.models.timm_backbone import TimmWeights
-TimmWeights()(SimpleNamespace(model_name='resnet18.tv_in1k'))
+TimmWeights()(SimpleNamespace(model_name='resnet18.tv_in1k', stages=None))
 """
 
 
