@@ -52,6 +52,13 @@ def test_options_win_over_a_start(fitted, written):
     assert (config.optim_wrapper.optimizer.lr, config.model.test_cfg.max_per_img) == (0.003, 7)
 
 
+def test_a_fine_tune_has_one_scale_unless_it_asks_for_more(fitted, written):
+    command = ('sar_fast', '--data', written('coco'), '--from', 'sar-ships')
+    assert 'scales' not in fitted(*command).model.test_cfg
+    asked = fitted(*command, '--cfg-options', 'model.test_cfg.scales=1,2')
+    assert asked.model.test_cfg.scales == [1, 2]
+
+
 def test_a_step_is_found_again_after_fitting_moves_it(fitted, written):
     wish = 'train_dataloader.dataset.pipeline.2.prob=0.9'
     config = fitted('ssd_resnet_go', '--data', written('coco'), '--cfg-options', wish)

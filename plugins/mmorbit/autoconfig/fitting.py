@@ -67,6 +67,7 @@ def fit_recipe(
         stock.fit_load(config, options, len(images), say)
     if start:  # its head is only of use with its own anchors
         config.model = start.network
+        (config.model.get('test_cfg') or {}).pop('scales', None)  # it learns the data's own scale
     untrained = wants_angles and not rotated.is_rotated(config)  # a part that the start lacks
     if refiner and 'refiner' not in config.model.get('bbox_head', {}):
         rotated.add_refiner(config, refiner)

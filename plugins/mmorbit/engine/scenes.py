@@ -31,7 +31,7 @@ def is_scene(sample: Any) -> bool:
 class SceneHook(Hook):
     """For a `FolderDataset`'s large scene, puts the whole scene's detections in its one sample.
 
-    It does so for every picture if the model zooms in on them, or weighs contrast.
+    It does so for every picture if the model zooms in, weighs contrast or tries several scales.
     """
 
     def before_val(self, runner: Runner) -> None:
@@ -53,7 +53,7 @@ class SceneHook(Hook):
         predictor = cache(partial(_predictor, runner, split, loop, own_step))
 
         test_cfg = runner.cfg.get('model', {}).get('test_cfg') or {}
-        always = test_cfg.get('zoom_in') or test_cfg.get('weigh_contrast')
+        always = any(map(test_cfg.get, ('zoom_in', 'weigh_contrast', 'scales')))
 
         def step(batch: Any) -> list[DetDataSample]:
             samples = own_step(batch)

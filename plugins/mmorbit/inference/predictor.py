@@ -17,6 +17,7 @@ from mmorbit.errors import MMOrbitError
 from mmorbit.inference.contrast import weighed_by_contrast
 from mmorbit.inference.detections import Detection, detections_of
 from mmorbit.inference.measuring import measured
+from mmorbit.inference.multi_scale import LEAST_VOTE, find_at_scales
 from mmorbit.inference.regions import Area, Region, search_area
 from mmorbit.inference.scaling import SHIPS, is_square, unzoomed, with_longer, zooms_for
 from mmorbit.inference.scanning import Network, Watcher, scan
@@ -118,6 +119,10 @@ class Predictor:
     @property
     def least_score(self) -> float:
         """The backend's threshold. What scores under the user's only shows where to look again."""
+        return min(self._least_at_one_scale, LEAST_VOTE if self.description.scales else 1)
+
+    @property
+    def _least_at_one_scale(self) -> float:
         if self.description.zooms_in:
             return min(self.threshold, LIKELY)
         return self.threshold * (NEAR_MISS if self.skips_water else 1)
@@ -226,12 +231,22 @@ class Predictor:
         def network(view: np.ndarray) -> Instances:
             return self._seen(scene, view, view.shape[:2])
 
+        def look(window: Window, zoom: float) -> Instances:
+            x1, y1, x2, y2 = window
+            found = self.backend(pixels[y1:y2, x1:x2], (y2 - y1, x2 - x1), zoom=zoom)
+            return self._weighed(scene, found[found.scores >= LEAST_VOTE].moved(x1, y1), pixels)
+
+        if self.description.scales and not scene.product.spacing:
+            return self._sure(find_at_scales(look, scene.extent, self.description.scales))
         if self.description.zooms_in and self.preprocess.size:
             return self._sure(Zoom(pixels, network, self.preprocess.size).find())
         return self._sure(network(pixels))
 
     def _seen(self, scene: Scene, image: np.ndarray, *shape: Any, **more: Any) -> Instances:
         found = self.backend(image, *shape, **more)
+        return self._weighed(scene, found[found.scores >= self._least_at_one_scale], image)
+
+    def _weighed(self, scene: Scene, found: Instances, image: np.ndarray) -> Instances:
         if len(self._sure(found)) >= (self.description.max_per_img or math.inf):
             scene.crowded = True
         weighs = self.description.weighs_contrast and self.skips_water and not scene.rule.optical

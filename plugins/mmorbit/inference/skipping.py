@@ -1,12 +1,11 @@
 """Most of a scene is empty water, which a cheap test can tell, so the network need not see it."""
 
 import numpy as np
-import shapely
 from PIL import Image
 
 from mmorbit.inference.scanning import Network
 from mmorbit.io.radiometry import to_log_grey
-from mmorbit.ops.cropping import widened
+from mmorbit.ops.cropping import merged, widened
 from mmorbit.ops.tiling import centred_in
 from mmorbit.structures import Instances, Window
 
@@ -65,7 +64,5 @@ def _crops_around(cells: np.ndarray) -> np.ndarray:
     """x1, y1, x2, y2 in cells: boxes that do not meet, with `MARGIN` to spare on every side."""
     rows, columns = np.nonzero(cells)
     near, far = MARGIN - 0.1, MARGIN + 0.9  # so that boxes which only touch stay apart
-    boxes, count = shapely.box(columns - near, rows - near, columns + far, rows + far), -1
-    while len(boxes) != count and (count := len(boxes)):
-        boxes = shapely.envelope(shapely.get_parts(shapely.union_all(boxes)))
-    return shapely.bounds(boxes).round().astype(int).clip(0, cells.shape[::-1] * 2)
+    boxes = merged(np.c_[columns - near, rows - near, columns + far, rows + far])
+    return boxes.round().astype(int).clip(0, cells.shape[::-1] * 2)

@@ -64,6 +64,12 @@ class ModelDescription:
         """Whether a ship's score falls if it stands out little from its surroundings."""
         return bool((self.network.get('test_cfg') or {}).get('weigh_contrast'))
 
+    @property
+    def scales(self) -> list[float]:
+        """Those that vote on a chip of unknown spacing, for a model that resizes by a factor."""
+        given = (self.network.get('test_cfg') or {}).get('scales')
+        return list(given) if given and self.preprocess.scale else []
+
     def metadata(self) -> dict[str, str]:
         fields = {'format_version': FORMAT_VERSION, **asdict(self)}
         return {METADATA_KEY: json.dumps(fields | {'network': without_initializers(self.network)})}

@@ -1,6 +1,7 @@
 """Choosing a window of an image. Each stays inside its `frame`, unless it is the larger."""
 
 import numpy as np
+import shapely
 from numpy.typing import ArrayLike
 
 from mmorbit.structures import Window
@@ -35,3 +36,11 @@ def window_over(focus: ArrayLike, side: ArrayLike, frame: Window, where: ArrayLi
     corner = np.rint(corner_over(focus, size, frame, where)).astype(int)
     x1, y1, x2, y2 = np.r_[corner, corner + size].tolist()
     return x1, y1, x2, y2
+
+
+def merged(boxes: np.ndarray) -> np.ndarray:
+    """Boxes that hold all of these, and of which no two meet."""
+    shapes, count = shapely.box(*boxes.T), -1
+    while len(shapes) != count and (count := len(shapes)):
+        shapes = shapely.envelope(shapely.get_parts(shapely.union_all(shapes)))
+    return np.asarray(shapely.bounds(shapes))

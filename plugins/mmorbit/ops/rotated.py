@@ -28,6 +28,14 @@ def corners_around(points: ArrayLike) -> np.ndarray:
     return ring[:4] if len(ring) > 2 else ring[[0, -1, -1, 0]]  # a point or a line
 
 
+def mean_corners(boxes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Eight numbers, from boxes that are wound alike, whichever corner each starts at."""
+    turns = np.stack([np.roll(boxes, 2 * turn, axis=1) for turn in range(4)], axis=1)
+    nearest = ((turns - boxes[0]) ** 2).sum(axis=2).argmin(axis=1)
+    mean = np.average(turns[np.arange(len(boxes)), nearest], 0, weights)
+    return corners_around(mean.reshape(4, 2)).ravel()
+
+
 def corners_of_target(target: Target) -> np.ndarray:
     """Eight numbers: as labelled, or else around its outline, or else of its upright box."""
     if target.corners:
